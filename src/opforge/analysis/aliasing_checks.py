@@ -1,0 +1,148 @@
+"""Checks of alias annotations. Only ATen must also follow its conventions for writing to arguments."""
+
+from __future__ import annotations
+
+from opforge.diagnostics import Diagnostics, Span
+from opforge.model.operator import Operator
+from opforge.model.schema import ATEN
+from opforge.model.types import OPTIONAL_TENSOR, TENSOR, TENSOR_LIST
+
+_Fault = tuple[Span, str, str | None]
+
+_ANNOTATED_TYPES = (TENSOR, OPTIONAL_TENSOR, TENSOR_LIST)
+
+
+def check_aliasing(operator: Operator, diagnostics: Diagnostics) -> None:
+    fault = _unknown_alias(operator)
+    if fault is None and operator.schema.namespace == ATEN:
+        fault = convention_fault(operator)
+    if fault:
+        diagnostics.error(*fault)
+
+
+def _unknown_alias(operator: Operator) -> _Fault | None:
+    signature = operator.schema.signature
+    for index, result in enumerate(signature.returns):
+        if result.alias is None:
+            continue
+        aliases = [argument.alias for argument in signature.arguments if argument.alias]
+        declared = {"*", *(name for alias in aliases for name in alias.sets + alias.sets_after)}
+        unknown = [name for name in result.alias.sets if name not in declared]
+        # Elsewhere the runtime takes it for a fresh set, and real libraries rely on that.
+        if unknown and operator.schema.namespace == ATEN:
+            message = f"the result's alias set '{unknown[0]}' belongs to no argument"
+            return (
+                operator.origin.result(index),
+                message,
+                "annotate the argument that it aliases the same way",
+            )
+    return None
+
+
+def convention_fault(operator: Operator) -> _Fault | None:
+    """The first way in which the schema departs from ATen's functional, in-place and out forms."""
+    schema = operator.schema
+    fault = _annotation_fault(operator)
+    if fault is None and schema.kind == "inplace":
+        fault = _inplace_fault(operator)
+    if fault is None and schema.signature.mutated:
+        fault = _written_argument_fault(operator) or (_out_fault(operator) if schema.kind == "out" else None)
+    return fault or _written_result_fault(operator)
+
+
+def _annotation_fault(operator: Operator) -> _Fault | None:
+    for argument in operator.schema.arguments:
+        if argument.alias is None:
+            continue
+        if argument.type not in _ANNOTATED_TYPES:
+            message = f"'{argument.name}' is a {argument.type}, which cannot carry an alias annotation"
+            return operator.argument_span(argument), message, None
+        if not argument.alias.sets or (argument.writes and len(argument.alias.sets) > 1):
+            message = f"'{argument.name}' must name the one alias set that it writes to"
+            return operator.argument_span(argument), message, "write it like 'Tensor(a!)'"
+    return None
+
+
+def _inplace_fault(operator: Operator) -> _Fault | None:
+    schema, origin = operator.schema, operator.origin
+    receiver, returns = schema.signature.receiver, schema.returns
+    if receiver is None or not receiver.writes:
+        message = f"the name '{schema.stem}' says in place, so it must write to an argument 'self'"
+        return (
+            operator.argument_span(receiver) if receiver else origin.name(),
+            message,
+            "write 'Tensor(a!) self'",
+        )
+    if schema.signature.outs:
+        out = schema.signature.outs[0]
+        return (
+            operator.argument_span(out),
+            f"an in-place operator cannot take the out argument '{out.name}'",
+            None,
+        )
+    if receiver.type is TENSOR and [(result.type, result.alias) for result in returns] != [
+        (TENSOR, receiver.alias)
+    ]:
+        return (
+            origin.result(0),
+            "an in-place operator must return 'self'",
+            f"write '-> {receiver.annotated_type}'",
+        )
+    if receiver.type is not TENSOR and returns:
+        return origin.result(0), "an in-place operator on a list must return nothing", "write '-> ()'"
+    return None
+
+
+def _written_argument_fault(operator: Operator) -> _Fault | None:
+    signature = operator.schema.signature
+    arguments, receiver = signature.arguments, signature.receiver
+    if signature.options:
+        message = "an operator that takes dtype, layout, device and pin_memory cannot write to its arguments"
+        return operator.argument_span(signature.mutated[0]), message, None
+    seen = {}
+    for argument in signature.mutated:
+        index = arguments.index(argument)
+        if argument.keyword_only and argument not in signature.outs:
+            late = next(later for later in arguments[index:] if not later.writes)
+            message = f"'{late.name}' follows the out argument '{argument.name}'"
+            return operator.argument_span(late), message, "out arguments come last"
+        if receiver and index < arguments.index(receiver):
+            return (
+                operator.argument_span(argument),
+                f"'{argument.name}' is written to, so it must follow 'self'",
+                None,
+            )
+        if argument is receiver and operator.schema.kind == "mutable" and signature.returns:
+            message = f"'{operator.schema.stem}' writes to 'self', so its name must end in '_'"
+            return operator.origin.name(), message, None
+        is_returned = any(result.alias == argument.alias for result in signature.returns)
+        if is_returned and argument.alias in seen:
+            message = f"'{argument.name}' and '{seen[argument.alias]}' share the alias set '{argument.alias}'"
+            return operator.argument_span(argument), message, "give each written argument a set of its own"
+        if is_returned and not argument.keyword_only and argument is not receiver:
+            message = f"'{argument.name}' is written to and returned, so it must be keyword-only"
+            return operator.argument_span(argument), message, f"write '*, {argument}'"
+        seen[argument.alias] = argument.name
+    return None
+
+
+def _out_fault(operator: Operator) -> _Fault | None:
+    outs, returns = operator.schema.signature.outs, operator.schema.returns
+    if any(out.type is not TENSOR for out in outs):
+        message = "an operator with a list or an optional as its out argument must return nothing"
+        return (operator.origin.result(0), message, "write '-> ()'") if returns else None
+    wanted = [out for out in outs if not out.name.startswith("_scratch_")]
+    if [(result.type, result.alias) for result in returns] == [(TENSOR, out.alias) for out in wanted]:
+        return None
+    spelled = ", ".join(out.annotated_type for out in wanted)
+    message = f"an out operator must return its out arguments: {', '.join(repr(out.name) for out in wanted)}"
+    return operator.origin.result(0), message, f"write '-> {spelled if len(wanted) == 1 else f'({spelled})'}'"
+
+
+def _written_result_fault(operator: Operator) -> _Fault | None:
+    signature = operator.schema.signature
+    for index, result in enumerate(signature.returns):
+        if result.writes and signature.returned_argument(result) is None:
+            message = f"the result is marked '{result.alias}', but no argument has that alias annotation"
+            return operator.origin.result(index), message, None
+    return None

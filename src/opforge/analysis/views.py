@@ -1,0 +1,97 @@
+"""Pairs each view with its copying and its in-place form."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from opforge.analysis.families import essence
+from opforge.diagnostics import Diagnostics
+from opforge.model.dispatch import IMPLICIT, NON_FUNCTIONAL
+from opforge.model.groups import ViewGroup
+from opforge.model.operator import Operator, Quirk
+from opforge.model.schema import ATEN
+from opforge.model.types import TENSOR, TENSOR_LIST
+
+
+def form_view_groups(
+    operators: Sequence[Operator], tainted: Collection[str], diagnostics: Diagnostics
+) -> list[ViewGroup]:
+    relatives = {
+        (schema.namespace, schema.root, schema.kind, essence(schema.signature)): operator
+        for operator in operators
+        if (schema := operator.schema).root.endswith(("_copy", "_scatter")) or operator.is_view
+    }
+    view_roots = {
+        operator.schema.root
+        for operator in operators
+        if operator.is_view and operator.schema.kind != "inplace"
+    }
+    groups = []
+    for view in operators:
+        schema = view.schema
+        if not view.is_view or schema.root in tainted or Quirk.GROUPS_DESPITE_VIEW in view.quirks:
+            continue
+        if schema.kind == "inplace":
+            if schema.root not in view_roots:
+                message = f"'{schema.key}' is tagged inplace_view, but there is no view '{schema.root}'"
+                diagnostics.error(view.origin.value("tags", "inplace_view"), message)
+            continue
+        is_inverse = schema.root.endswith("_inverse")
+        copy_root = schema.root.removesuffix("inverse") + "scatter" if is_inverse else f"{schema.root}_copy"
+        shape = essence(schema.signature)
+        copy = relatives.get((schema.namespace, copy_root, "functional", shape))
+        group = ViewGroup(
+            view,
+            copy,
+            relatives.get((schema.namespace, schema.root, "inplace", shape)),
+            decomposes=IMPLICIT in view.kernels,
+            generates_copy=copy is not None and not is_inverse,
+            functionalized=Quirk.FUNCTIONALIZED_BY_HAND not in view.quirks,
+        )
+        # Outside ATen, a view need not take part in ATen's scheme of copies and inverses.
+        takes_part = schema.namespace == ATEN or copy is not None
+        if takes_part and copy_root not in tainted and _is_sound(group, copy_root, diagnostics):
+            groups.append(group)
+    return groups
+
+
+def _is_sound(group: ViewGroup, copy_root: str, diagnostics: Diagnostics) -> bool:
+    view, copy, inplace = group.view, group.copy, group.inplace
+    schema, errors = view.schema, diagnostics.error_count
+    here = view.origin.name(), "the view is declared here"
+    arguments, results = schema.arguments, [result.type for result in schema.returns]
+    if "inplace_view" in view.tags:
+        message = f"'{schema.key}' is tagged inplace_view, so its name must end in '_'"
+        diagnostics.error(view.origin.value("tags", "inplace_view"), message)
+    elif group.decomposes and copy is None:
+        pass
+    elif (
+        not arguments
+        or arguments[0].type is not TENSOR
+        or [a for a in arguments if a.alias] != [arguments[0]]
+    ):
+        diagnostics.error(
+            view.origin.name(), f"the view '{schema.key}' must alias its first argument, a Tensor, alone"
+        )
+    elif results not in ([TENSOR], [TENSOR_LIST]):
+        diagnostics.error(
+            view.origin.result(0), f"the view '{schema.key}' must return one tensor or one list"
+        )
+    elif copy is None:
+        message = (
+            f"the view '{schema.key}' needs '{copy_root}', with the same arguments, for functionalization"
+        )
+        diagnostics.error(
+            view.origin.name(), message, f"declare it with a {NON_FUNCTIONAL} kernel and 'tags: view_copy'"
+        )
+    elif "view_copy" not in copy.tags:
+        diagnostics.error(
+            copy.origin.name(), f"'{copy.schema.key}' copies a view", "add 'tags: view_copy'", here
+        )
+    elif group.generates_copy and NON_FUNCTIONAL not in copy.kernels:
+        message = f"'{copy.schema.key}' must name the {NON_FUNCTIONAL} kernel that is generated for it"
+        diagnostics.error(copy.origin.key("dispatch"), message, related=here)
+    if inplace and group.decomposes and IMPLICIT not in inplace.kernels:
+        message = f"'{inplace.schema.key}' must decompose, as '{schema.key}' does"
+        diagnostics.error(inplace.origin.key("dispatch"), message, related=here)
+    return diagnostics.error_count == errors

@@ -1,0 +1,78 @@
+"""The command line. Each command is a module with `add_arguments(parser)` and `run(options, diagnostics)`.
+
+Only the module of the command that runs is imported.
+"""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from opforge import __version__
+from opforge.cli.report import report
+from opforge.diagnostics import Diagnostics, OpforgeError
+
+COMMANDS = {
+    "gen": "generate ATen, in place of torchgen.gen",
+    "backend": "generate an out-of-tree backend's stubs, in place of torchgen.gen_backend_stubs",
+    "check": "report every mistake in an operator file",
+    "explain": "show how an operator is declared, dispatched and generated",
+    "dump": "print the model as JSON",
+    "diff": "list the operators that differ between two files",
+    "bind": "generate a C ABI or OCaml bindings",
+    "build": "build an importable library of custom operators",
+    "new": "start a custom-operator project",
+    "completion": "print a shell completion script",
+}
+
+
+def make_parser(commands: Sequence[str]) -> argparse.ArgumentParser:
+    """Only the given commands get their arguments."""
+    parser = argparse.ArgumentParser(prog="opforge", description="An operator compiler for PyTorch.")
+    parser.add_argument("--version", action="version", version=f"opforge {__version__}")
+    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
+        if name in commands:
+            import_module(f"opforge.cli.{name}").add_arguments(subparser)
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
+    options = make_parser(arguments[:1]).parse_args(arguments)
+    diagnostics = Diagnostics()
+    try:
+        status: int = import_module(f"opforge.cli.{options.command}").run(options, diagnostics)
+    except OpforgeError as error:
+        for diagnostic in error.diagnostics:
+            diagnostics.add(diagnostic)
+        status = 1
+    report(diagnostics, options)
+    return status
+
+
+def run() -> NoReturn:
+    # The model holds no cycles and lives to the end, so collecting and freeing it is wasted time.
+    gc.disable()
+    try:
+        try:
+            status = main(sys.argv[1:])
+        except SystemExit as request:
+            status = request.code if isinstance(request.code, int) else 1
+        sys.stdout.flush()
+        sys.stderr.flush()
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:
+        status = 141
+    except OSError as error:
+        print(f"{error.filename or 'opforge'}: error: {error.strerror}", file=sys.stderr)
+        status = 1
+    os._exit(status)

@@ -1,0 +1,70 @@
+"""Errors and warnings, collected so that one run reports them all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple, NoReturn
+
+from opforge.diagnostics.source import Span
+
+Related = tuple[Span, str]
+
+
+class Diagnostic(NamedTuple):
+    severity: Literal["error", "warning", "note"]
+    # A path alone stands for a whole file or folder, and None for the command line.
+    where: Span | str | None
+    message: str
+    help: str | None = None
+    related: Related | None = None
+
+    def __str__(self) -> str:
+        return f"{self.where or 'opforge'}: {self.severity}: {self.message}"
+
+
+class OpforgeError(Exception):
+    """The input is faulty. `diagnostics` holds every message, in file order."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = tuple(diagnostics)
+        super().__init__(self.diagnostics)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+
+def fail(where: Span | str | None, message: str, help: str | None = None) -> NoReturn:
+    """Stops at a fault that nothing can be checked past."""
+    raise OpforgeError([Diagnostic("error", where, message, help)]) from None
+
+
+class Diagnostics:
+    def __init__(self) -> None:
+        self._found: list[Diagnostic] = []
+        self.error_count = 0
+
+    def add(self, diagnostic: Diagnostic) -> None:
+        self._found.append(diagnostic)
+        self.error_count += diagnostic.severity == "error"
+
+    def error(
+        self, where: Span | str | None, message: str, help: str | None = None, related: Related | None = None
+    ) -> None:
+        self.add(Diagnostic("error", where, message, help, related))
+
+    def warning(
+        self, where: Span | str | None, message: str, help: str | None = None, related: Related | None = None
+    ) -> None:
+        self.add(Diagnostic("warning", where, message, help, related))
+
+    def in_order(self) -> list[Diagnostic]:
+        return sorted(dict.fromkeys(self._found), key=_position)
+
+    def raise_on_errors(self) -> None:
+        if self.error_count:
+            raise OpforgeError(self.in_order())
+
+
+def _position(diagnostic: Diagnostic) -> tuple[str, int]:
+    where = diagnostic.where
+    return (where.source.path, where.offset) if isinstance(where, Span) else (where or "", -1)

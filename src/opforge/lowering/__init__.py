@@ -1,0 +1,1 @@
+"""From schemas to each calling convention, and the expressions that convert between them."""

@@ -1,0 +1,1 @@
+"""The values that describe operators. None changes once it is made."""

@@ -1,0 +1,44 @@
+"""Dispatch keys, and what an operator registers under one."""
+
+from __future__ import annotations
+
+from typing import Final, NamedTuple
+
+IMPLICIT: Final = "CompositeImplicitAutograd"
+IMPLICIT_NESTED: Final = "CompositeImplicitAutogradNestedTensor"
+EXPLICIT: Final = "CompositeExplicitAutograd"
+NON_FUNCTIONAL: Final = "CompositeExplicitAutogradNonFunctional"
+META: Final = "Meta"
+
+# In the order in which they stand in for a backend that has no kernel.
+COMPOSITE_KEYS: Final = (EXPLICIT, NON_FUNCTIONAL, IMPLICIT, IMPLICIT_NESTED)
+
+BACKENDS: Final = (
+    *("CPU", "CUDA", "HIP", "XLA", "MTIA", "MPS", "IPU", "XPU", "HPU", "VE", "Lazy", "Meta"),
+    *("PrivateUse1", "PrivateUse2", "PrivateUse3"),
+)
+_FUNCTIONALITIES = ("", "Quantized", "Sparse", "SparseCsr", "NestedTensor", "Autograd")
+
+# `SparseCUDA` gives `CUDA`.
+BACKEND_OF_KEY: Final = {prefix + backend: backend for prefix in _FUNCTIONALITIES for backend in BACKENDS}
+
+# These run on one of several devices, so their wrappers check and set it.
+GUARDED_KEYS: Final = frozenset(key for key, backend in BACKEND_OF_KEY.items() if backend in ("CUDA", "XPU"))
+
+UFUNC_KEYS: Final = ("CPU", "CUDA")
+
+
+class Kernel(NamedTuple):
+    """A C++ function that the user writes. `scope` is its namespace or class."""
+
+    name: str
+    scope: str = "at::native"
+
+    @property
+    def takes_symint(self) -> bool:
+        return "_symint" in self.name
+
+    @property
+    def home(self) -> str:
+        """The namespace that holds `native`, and each dispatch key's entry points beside it."""
+        return self.scope.removesuffix("::native")

@@ -1,0 +1,48 @@
+"""Operators that are variants of one another."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from opforge.model.operator import Operator
+from opforge.model.types import Argument
+
+
+class Group(NamedTuple):
+    """`add`, `add.out` and `add_`: one computation, with different places for its results."""
+
+    functional: Operator
+    out: Operator
+    inplace: Operator | None = None
+    mutable: Operator | None = None
+
+    @property
+    def members(self) -> list[Operator]:
+        return [member for member in self if member is not None]
+
+
+class ViewGroup(NamedTuple):
+    """`squeeze`, `squeeze_copy` and `squeeze_`. Only a view that decomposes may lack its copy."""
+
+    view: Operator
+    copy: Operator | None
+    inplace: Operator | None
+    # Whether functionalization sees the operators that the view is made of, and not the view.
+    decomposes: bool
+    # Whether the copy's kernel is generated, as the view and a clone.
+    generates_copy: bool
+    # Whether generated code is what runs under the Functionalize key.
+    functionalized: bool
+
+    @property
+    def aliasing_members(self) -> list[Operator]:
+        return [self.view, self.inplace] if self.inplace else [self.view]
+
+
+class Mutation(NamedTuple):
+    """How functionalization replaces an operator that writes to its arguments."""
+
+    operator: Operator
+    functional: Operator
+    # Each written argument, with the index of the functional result that is its new value.
+    updates: tuple[tuple[Argument, int], ...]

@@ -1,0 +1,28 @@
+"""The checked model, from which every target prints."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from opforge.model.groups import Group, Mutation, ViewGroup
+from opforge.model.operator import Operator
+from opforge.model.registration import NativeAot, Registration
+
+
+class Model(NamedTuple):
+    # Those of the file in its order, then the generated ones.
+    operators: Sequence[Operator]
+    # By qualified name, such as `aten::add.Tensor`.
+    by_name: Mapping[str, Operator]
+    tags: Sequence[str]
+    groups: Sequence[Group]
+    # By the qualified name of each member.
+    group_of: Mapping[str, Group]
+    views: Sequence[ViewGroup]
+    mutations: Sequence[Mutation]
+    # By dispatch key. A key under which nothing runs is absent.
+    registrations: Mapping[str, Sequence[Registration]]
+    # The factories, whose backend follows from their options rather than from a tensor.
+    backend_selected: Sequence[Operator]
+    native_aot: Sequence[NativeAot] = ()

@@ -1,0 +1,121 @@
+"""One overload, with all that its entry says."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from enum import Enum, auto
+from typing import NamedTuple, Protocol
+
+from opforge.diagnostics import Span
+from opforge.model.dispatch import EXPLICIT, IMPLICIT, NON_FUNCTIONAL, Kernel
+from opforge.model.schema import Schema
+from opforge.model.types import Argument
+
+
+class Origin(Protocol):
+    """Where the parts of an entry stand in its file. Interned values cannot carry that themselves."""
+
+    def has(self, key: str) -> bool: ...
+
+    def key(self, key: str) -> Span:
+        """The key itself, or the operator's name if the entry lacks that key."""
+
+    def value(self, key: str, word: str | None = None) -> Span:
+        """The key's value, or the given word within it."""
+
+    def name(self) -> Span: ...
+
+    def argument(self, index: int) -> Span: ...
+
+    def result(self, index: int) -> Span: ...
+
+
+class Quirk(Enum):
+    """A way in which an ATen operator breaks the rules. `releases/quirks.py` gives the reasons."""
+
+    STANDS_ALONE = auto()
+    NOT_A_VIEW = auto()
+    GROUPS_DESPITE_VIEW = auto()
+    FUNCTIONALIZED_BY_HAND = auto()
+    NOT_FUNCTIONALIZED = auto()
+    GROUPS_WITHOUT_DEFAULTS = auto()
+    DTYPE_FROM_OUT = auto()
+    KEEPS_OUT_STRIDES = auto()
+    RESTRIDES = auto()
+    COPIES_BY_RESHAPE = auto()
+    REPLAYS_AS_EVEN_SLICE = auto()
+    REPLAYS_AS_SIZED_SLICE = auto()
+    REPLAYS_AS_SELECT = auto()
+    BATCHES_MIXED_RESULTS = auto()
+    NULLABLE_SHIM_RESULTS = auto()
+    NOT_RANDOM = auto()
+
+
+class Precomputed(NamedTuple):
+    """What a structured operator's meta function works out for its kernel."""
+
+    replacements: Mapping[str, tuple[Argument, ...]]
+    additions: tuple[Argument, ...]
+
+    @property
+    def values(self) -> tuple[Argument, ...]:
+        return (*(value for values in self.replacements.values() for value in values), *self.additions)
+
+
+class UfuncLoop(NamedTuple):
+    function: str
+    dtypes: tuple[str, ...]
+
+
+class Operator(NamedTuple):
+    schema: Schema
+    origin: Origin
+    # By dispatch key. Analysis adds the kernels that an entry implies.
+    kernels: Mapping[str, Kernel]
+    tags: frozenset[str] = frozenset()
+    is_function: bool = True
+    is_method: bool = False
+    device_guard: bool = True
+    device_check: bool = True
+    structured: bool = False
+    structured_delegate: str | None = None
+    structured_inherits: str | None = None
+    precomputed: Precomputed | None = None
+    ufunc_inner_loop: Mapping[str, UfuncLoop] | None = None
+    autogen: tuple[str, ...] = ()
+    cpp_no_default_args: frozenset[str] = frozenset()
+    use_const_ref_for_mutable_tensors: bool = False
+    manual_cpp_binding: bool = False
+    manual_kernel_registration: bool = False
+    python_module: str | None = None
+    category_override: str | None = None
+
+    # The rest is filled in by analysis.
+    quirks: frozenset[Quirk] = frozenset()
+    is_view: bool = False
+    # Whether backends are expected to implement it, as it does not decompose.
+    is_abstract: bool = True
+    # Made by `autogen`. Its origin is the entry that asked for it.
+    is_generated: bool = False
+
+    @property
+    def is_structured(self) -> bool:
+        """Whether it is any variant of a structured operator."""
+        return self.structured or self.structured_delegate is not None
+
+    @property
+    def has_composite_kernel(self) -> bool:
+        return IMPLICIT in self.kernels or EXPLICIT in self.kernels or NON_FUNCTIONAL in self.kernels
+
+    def argument_span(self, argument: Argument) -> Span:
+        if self.is_generated:
+            return self.origin.name()
+        return self.origin.argument(self.schema.arguments.index(argument))
+
+
+class Declarations(NamedTuple):
+    """What an operator file says, before analysis."""
+
+    operators: tuple[Operator, ...]
+    # The names of the entries that were too faulty to read, which others may still refer to.
+    unreadable: frozenset[str]

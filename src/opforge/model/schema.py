@@ -1,0 +1,194 @@
+"""An operator's schema: its name and its signature."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Final, Literal
+
+from opforge.model.types import Argument
+
+Kind = Literal["functional", "inplace", "out", "mutable"]
+
+ATEN: Final = "aten"
+
+# The four keywords that the C++ API folds into one TensorOptions.
+_OPTIONS = [("dtype", "ScalarType"), ("layout", "Layout"), ("device", "Device"), ("pin_memory", "bool")]
+_AUGMENTED = {"add", "sub", "mul", "div", "mod", "pow", "lshift", "rshift", "and", "xor", "or"}
+
+
+class Signature:
+    """All of a schema but its name. It is interned, as many operators share one."""
+
+    __slots__ = (
+        "arguments",
+        "has_symint",
+        "inputs",
+        "more_arguments",
+        "more_returns",
+        "mutated",
+        "options",
+        "outs",
+        "receiver",
+        "returns",
+        "tensors",
+        "text",
+    )
+
+    def __init__(
+        self,
+        arguments: tuple[Argument, ...],
+        returns: tuple[Argument, ...],
+        more_arguments: bool,
+        more_returns: bool,
+    ) -> None:
+        self.arguments: Final = arguments
+        self.returns: Final = returns
+        # Whether the list ends in `...`.
+        self.more_arguments: Final = more_arguments
+        self.more_returns: Final = more_returns
+
+        tensors, mutated, keywords, words = [], [], [], []
+        receiver, has_symint = None, False
+        for argument in arguments:
+            if argument.keyword_only:
+                if not keywords:
+                    words.append("*")
+                keywords.append(argument)
+            elif argument.name == "self":
+                receiver = argument
+            if argument.type.has_tensor:
+                tensors.append(argument)
+            elif argument.type.has_symint:
+                has_symint = True
+            if argument.writes:
+                mutated.append(argument)
+            words.append(argument.text)
+        if more_arguments:
+            words.append("...")
+
+        first_out = len(arguments)
+        while first_out and arguments[first_out - 1].writes and arguments[first_out - 1].keyword_only:
+            first_out -= 1
+        self.inputs: Final[tuple[Argument, ...]] = arguments[:first_out]
+        self.outs: Final[tuple[Argument, ...]] = arguments[first_out:]
+        self.receiver: Final[Argument | None] = receiver
+        self.tensors: Final[tuple[Argument, ...]] = tuple(tensors)
+        self.mutated: Final[tuple[Argument, ...]] = tuple(mutated)
+        self.options: Final[tuple[Argument, ...]] = _find_options(keywords) if len(keywords) > 3 else ()
+        self.has_symint: Final[bool] = has_symint
+        self.text: Final[str] = f"({', '.join(words)}) -> {_spell_returns(returns, more_returns)}"
+
+    def returned_argument(self, result: Argument) -> Argument | None:
+        """The argument that this result is an alias of."""
+        if result.alias is None or not result.alias.sets:
+            return None
+        return next((argument for argument in self.arguments if argument.alias == result.alias), None)
+
+
+_intern_signature = cache(Signature)
+
+
+def make_signature(
+    arguments: tuple[Argument, ...],
+    returns: tuple[Argument, ...],
+    more_arguments: bool = False,
+    more_returns: bool = False,
+) -> Signature:
+    return _intern_signature(arguments, returns, more_arguments, more_returns)
+
+
+def _find_options(keywords: list[Argument]) -> tuple[Argument, ...]:
+    spelled = [(argument.name, argument.type.required.name) for argument in keywords]
+    for start in range(len(keywords) - 3):
+        if spelled[start : start + 4] == _OPTIONS:
+            return tuple(keywords[start : start + 4])
+    return ()
+
+
+def _spell_returns(returns: tuple[Argument, ...], more: bool) -> str:
+    words = [result.text for result in returns] + ["..."] * more
+    if len(words) == 1 and not words[0].startswith("("):
+        return words[0]
+    return f"({', '.join(words)})"
+
+
+class Schema:
+    """For `aten::add_.Tensor`: `stem` is `add_`, `root` is `add`, `key` is `add_.Tensor`."""
+
+    __slots__ = (
+        "identifier",
+        "key",
+        "kind",
+        "name",
+        "namespace",
+        "overload_name",
+        "qualified",
+        "root",
+        "signature",
+        "stem",
+        "text",
+    )
+
+    def __init__(self, name: str, overload_name: str, signature: Signature) -> None:
+        namespace, _, stem = name.rpartition("::")
+        root, inplace = _split_stem(stem)
+        # As written, with its namespace if it has one. This is the runtime's `name`.
+        self.name: Final = name
+        self.overload_name: Final = overload_name
+        self.signature: Final = signature
+        self.namespace: Final[str] = namespace or ATEN
+        self.stem: Final[str] = stem
+        self.root: Final[str] = root
+        self.key: Final[str] = f"{stem}.{overload_name}" if overload_name else stem
+        self.qualified: Final[str] = f"{self.namespace}::{self.key}"
+        # The operator's struct in `at::_ops`.
+        self.identifier: Final[str] = f"{stem}_{overload_name}" if overload_name else stem
+        # Without the namespace, as a `TORCH_LIBRARY` block takes it.
+        self.text: Final[str] = self.key + signature.text
+        self.kind: Final[Kind] = (
+            "inplace"
+            if inplace
+            else "out"
+            if signature.outs
+            else "mutable"
+            if signature.mutated
+            else "functional"
+        )
+
+    @property
+    def arguments(self) -> tuple[Argument, ...]:
+        return self.signature.arguments
+
+    @property
+    def returns(self) -> tuple[Argument, ...]:
+        return self.signature.returns
+
+    @property
+    def is_dunder(self) -> bool:
+        return _is_dunder(self.stem)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Schema) and str(self) == str(other)
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def __str__(self) -> str:
+        return self.name.removesuffix(self.stem) + self.text
+
+    def __repr__(self) -> str:
+        return f"Schema({str(self)!r})"
+
+
+def _is_dunder(stem: str) -> bool:
+    return len(stem) > 4 and stem[:2] == stem[-2:] == "__" and "_" not in stem[2:-2]
+
+
+def _split_stem(stem: str) -> tuple[str, bool]:
+    """The name that an operator shares with its variants, and whether it is the in-place one."""
+    if stem[-1] != "_":
+        return stem.removesuffix("_functional"), False
+    if not _is_dunder(stem):
+        return stem[:-1], True
+    word = stem[2:-2]
+    return (word[1:], True) if word[0] == "i" and word[1:] in _AUGMENTED else (word, False)

@@ -1,0 +1,41 @@
+"""The words of `ufunc_inner_loop`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Final
+
+LOOP_KINDS: Final = (
+    *("Generic", "ScalarOnly", "CPUScalar", "CPUVector"),
+    *("CUDAFunctor", "CUDAFunctorOnSelf", "CUDAFunctorOnOther"),
+)
+
+_INTEGRAL = ("Byte", "Char", "Int", "Long", "Short")
+_FLOATING = ("Float", "Double")
+_COMPLEX = ("ComplexFloat", "ComplexDouble")
+_OTHERS = (
+    *("Bool", "Half", "BFloat16", "ComplexHalf"),
+    *(
+        "Float8_e5m2",
+        "Float8_e5m2fnuz",
+        "Float8_e4m3fn",
+        "Float8_e4m3fnuz",
+        "Float8_e8m0fnu",
+        "Float8_e5m3fnu",
+    ),
+)
+
+# Each name, with the dtypes that it stands for.
+DTYPE_SETS: Final[dict[str, tuple[str, ...]]] = {
+    **{dtype: (dtype,) for dtype in _INTEGRAL + _FLOATING + _COMPLEX + _OTHERS},
+    "Integral": _INTEGRAL,
+    "Floating": _FLOATING,
+    "Complex": _COMPLEX,
+    "All": _INTEGRAL + _FLOATING,
+    "AllAndComplex": _INTEGRAL + _FLOATING + _COMPLEX,
+    "FloatingAndComplex": _FLOATING + _COMPLEX,
+}
+
+
+def expand_dtypes(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(dtype for name in names for dtype in DTYPE_SETS[name]))

@@ -1,0 +1,1 @@
+"""From texts to disk: templates, safe writing and dependency lists."""

@@ -1,0 +1,1 @@
+"""What differs between PyTorch releases, as data, and finding a release's files."""

@@ -1,0 +1,121 @@
+"""Finding a PyTorch tree, its ATen data and its release, without importing PyTorch."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from importlib.machinery import PathFinder
+from typing import NamedTuple
+
+from opforge.diagnostics import Diagnostic, Diagnostics, fail
+from opforge.releases.profiles import RELEASES, Release, nearest_release, parse_version
+
+_IN_CHECKOUT = os.path.join("aten", "src", "ATen")
+_IN_WHEEL = os.path.join("torchgen", "packaged", "ATen")
+_SHIM_LIST = os.path.join("torchgen", "aoti", "fallback_ops.py")
+# The data lies three folders below the root, in a checkout and in a wheel alike.
+_DEPTH = 4
+_SUPPORTED = f"{RELEASES[0].name} to {RELEASES[-1].name}"
+
+
+class Aten(NamedTuple):
+    """A folder of ATen data, and the release that it is read as."""
+
+    folder: str
+    release: Release
+
+    @property
+    def operators(self) -> str:
+        return os.path.join(self.folder, "native", "native_functions.yaml")
+
+    @property
+    def tags(self) -> str:
+        return os.path.join(self.folder, "native", "tags.yaml")
+
+    @property
+    def templates(self) -> str:
+        return os.path.join(self.folder, "templates")
+
+
+def installed_root() -> str | None:
+    """The folder that holds the installed `torch` and `torchgen` packages."""
+    spec = PathFinder.find_spec("torchgen")
+    return os.path.dirname(os.path.dirname(spec.origin)) if spec and spec.origin else None
+
+
+def default_aten_folder() -> str | None:
+    if os.path.isdir(_IN_CHECKOUT):
+        return _IN_CHECKOUT
+    root = installed_root()
+    folders = [os.path.join(root, _IN_WHEEL), os.path.join(root, _IN_CHECKOUT)] if root else []
+    return next(filter(os.path.isdir, folders), None)
+
+
+def find_aten(folder: str | None, version: str | None, diagnostics: Diagnostics) -> Aten:
+    """`folder` and `version` are what the user gave, if anything."""
+    folder = folder or default_aten_folder()
+    if folder is None:
+        fail(
+            None,
+            f"no ATen data: there is no {_IN_CHECKOUT} here, and PyTorch is not installed",
+            "name the folder that holds native/ and templates/ with --source-path",
+        )
+    if not os.path.isdir(folder):
+        fail(folder, "no such folder", "--source-path names the folder that holds native/ and templates/")
+    release = find_release(folder, version, diagnostics)
+    if release is None:
+        fail(
+            folder,
+            "cannot tell which PyTorch release this is: no version.txt or torch/version.py is near",
+            f"name it with --release ({_SUPPORTED})",
+        )
+    return Aten(folder, release)
+
+
+def find_release(folder: str, version: str | None, diagnostics: Diagnostics) -> Release | None:
+    where = None
+    if version is None:
+        found = next(filter(None, map(_version_in, _roots(folder))), None)
+        if found is None:
+            return None
+        where, version = found
+    number = parse_version(version)
+    if number is None:
+        fail(where, f"'{version}' is not a PyTorch version", f"pass --release with one of {_SUPPORTED}")
+    release = nearest_release(number)
+    is_final = re.fullmatch(r"v?[\d.]+(\+(?!git).*)?", version)
+    if parse_version(release.name) != number or not is_final:
+        message = f"PyTorch {version} has no profile of its own; using the nearest, {release.name}"
+        diagnostics.add(Diagnostic("note", where, message))
+    return release
+
+
+def find_shim_list(folder: str) -> str | None:
+    return next(filter(os.path.isfile, (os.path.join(root, _SHIM_LIST) for root in _roots(folder))), None)
+
+
+def _roots(folder: str) -> Iterator[str]:
+    """The trees that ATen data may belong to, best first.
+
+    An out-of-tree operator file links to PyTorch's templates, or is generated from PyTorch's root.
+    """
+    linked = os.path.dirname(os.path.realpath(os.path.join(folder, "templates")))
+    for ancestor in os.path.abspath(folder), linked:
+        for _ in range(_DEPTH):
+            yield ancestor
+            ancestor = os.path.dirname(ancestor)
+    if os.path.isdir("torchgen"):
+        yield os.curdir
+    if root := installed_root():
+        yield root
+
+
+def _version_in(root: str) -> tuple[str, str] | None:
+    for name, pattern in ("version.txt", r"(\S+)"), ("torch/version.py", r"__version__\s*=\s*['\"]([^'\"]*)"):
+        path = os.path.join(root, name)
+        if os.path.isfile(path):
+            with open(path, encoding="utf-8-sig", errors="replace") as file:
+                if match := re.search(pattern, file.read()):
+                    return path, match[1]
+    return None

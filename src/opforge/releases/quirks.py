@@ -1,0 +1,96 @@
+"""The ATen operators that break the rules, each with its reason. No other file names an operator.
+
+A name is one overload, or with `.*` every overload.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Final
+
+from opforge.model.operator import Quirk
+
+_Facts = Mapping[Quirk, tuple[str, ...]]
+
+ALWAYS: Final[_Facts] = {
+    # polygamma(n, self) and polygamma_(self, n) differ in order, so the second joins no group.
+    Quirk.STANDS_ALONE: ("polygamma_",),
+    # They are tagged inplace_view for changing sizes, but there is no view to replay.
+    Quirk.NOT_A_VIEW: ("resize_", "resize_as_"),
+    # It swaps the storage, which has a functional form as any mutation does.
+    Quirk.GROUPS_DESPITE_VIEW: ("set_.*",),
+    # FunctionalizeFallbackKernel.cpp has their kernels: they change or create the wrapper itself.
+    Quirk.FUNCTIONALIZED_BY_HAND: ("resize_", "set_.source_Tensor", "lift", "lift_fresh"),
+    # It only fills a mask for tests, which are never traced.
+    Quirk.NOT_FUNCTIONALIZED: ("_fill_mem_eff_dropout_mask_.*",),
+    # bernoulli.p lacks the default that bernoulli_.float has, or it would clash with bernoulli.
+    Quirk.GROUPS_WITHOUT_DEFAULTS: ("bernoulli.p", "bernoulli_.float", "bernoulli.float_out"),
+    # Its strides count from the storage, so autograd must know when it was replayed.
+    Quirk.RESTRIDES: ("as_strided",),
+    # A functional tensor may have other strides than the eager one had, and then no view exists.
+    Quirk.COPIES_BY_RESHAPE: ("view_copy",),
+    # They return sizes beside their tensors, and have batching rules all the same.
+    Quirk.BATCHES_MIXED_RESULTS: (
+        "_scaled_dot_product_flash_attention",
+        "_scaled_dot_product_flash_attention.quantized",
+        "_scaled_dot_product_cudnn_attention",
+    ),
+    # Inductor passes a null pointer for each result that it does not use.
+    Quirk.NULLABLE_SHIM_RESULTS: (
+        "_functional_sym_constrain_range.*",
+        "_functional_sym_constrain_range_for_size.*",
+        "_scaled_dot_product_cudnn_attention.*",
+        "_scaled_dot_product_cudnn_attention_backward.*",
+        "_scaled_dot_product_efficient_attention.*",
+        "_scaled_dot_product_efficient_attention_backward.*",
+        "_scaled_dot_product_flash_attention.*",
+        "_scaled_dot_product_flash_attention_backward.*",
+        "_scaled_dot_product_flash_attention_for_cpu.*",
+        "_scaled_dot_product_flash_attention_for_cpu_backward.*",
+        "_scaled_dot_product_fused_attention_overrideable.*",
+        "_scaled_dot_product_fused_attention_overrideable_backward.*",
+        "_thnn_fused_lstm_cell_backward_impl.*",
+        "convolution_backward.*",
+        "grid_sampler_2d_backward.*",
+        "grid_sampler_3d_backward.*",
+        "linear_backward.*",
+    ),
+    # Their names speak of randomness, but they take their seed as an argument.
+    Quirk.NOT_RANDOM: ("_cudnn_init_dropout_state.*", "_philox_randint.*", "_philox_randint_.*"),
+}
+
+# Without a dtype they accumulate in that of `out`, where the functional form would promote.
+CUMULATIVE_DTYPE: Final[_Facts] = {
+    Quirk.DTYPE_FROM_OUT: ("cumsum.out", "cumsum.dimname_out", "cumprod.out", "cumprod.dimname_out"),
+}
+
+# Replaying one of n outputs by making all n would take quadratic time.
+SINGLE_OUTPUT_REPLAY: Final[_Facts] = {
+    Quirk.REPLAYS_AS_EVEN_SLICE: ("split.Tensor",),
+    Quirk.REPLAYS_AS_SIZED_SLICE: ("split_with_sizes",),
+    Quirk.REPLAYS_AS_SELECT: ("unbind.int",),
+}
+
+# Its functional form pads the strides, which must not replace those of `out`.
+OUT_STRIDES: Final[_Facts] = {Quirk.KEEPS_OUT_STRIDES: ("_grouped_mm.out",)}
+
+# They are registered for CUDA, but their sources hold no CUDA code.
+CUDA_KERNELS_IN_CPU_LIBRARY: Final = frozenset(
+    {
+        "NestedTensor_softmax_dropout_cuda",
+        "_index_put_impl_quantized_cuda_",
+        "count_nonzero_cuda",
+        "log_sigmoid_backward_cuda",
+        "log_sigmoid_backward_cuda_out",
+        "masked_fill__quantized_cuda",
+        "triton_multi_head_attention",
+    }
+)
+
+
+def extend(known: Mapping[str, frozenset[Quirk]], facts: _Facts) -> dict[str, frozenset[Quirk]]:
+    by_name = dict(known)
+    for quirk, names in facts.items():
+        for name in names:
+            by_name[name] = by_name.get(name, frozenset()) | {quirk}
+    return by_name

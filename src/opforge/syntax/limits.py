@@ -1,0 +1,9 @@
+"""The limits on input, which the manual states."""
+
+from typing import Final
+
+FILE_BYTES: Final = 32 * 1024 * 1024
+# Of YAML collections, of types and of defaults alike.
+NESTING: Final = 64
+# How many nodes the aliases of one file may stand for, in all.
+ALIAS_NODES: Final = 1_000_000

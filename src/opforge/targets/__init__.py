@@ -1,0 +1,1 @@
+"""One package per output family. Each is a pure function from the model to files."""
