@@ -1,0 +1,39 @@
+"""What the dispatcher holds."""
+
+import re
+
+import torch
+
+KERNEL = re.compile(r"^(\w+)(?:\[alias\])?( \(inactive\))?: registered at (\S+):\d+ :: (.*)$", re.M)
+GENERATED_FILE = re.compile(r"(?:^|/)ATen/Register\w+\.cpp$")
+
+
+def names_in(namespace):
+    """The overloads that a RegisterSchema.cpp defined there, as `aten::name.overload`."""
+    names = (name for name in torch._C._dispatch_get_all_op_names() if name.startswith(f"{namespace}::"))
+    defined = (
+        n for n in names if re.search(r"^debug: .*RegisterSchema\.cpp", torch._C._dispatch_dump(n), re.M)
+    )
+    return sorted(f"aten::{name.partition('::')[2]}" for name in defined)
+
+
+def schema(namespace, name):
+    name = name.replace("aten", namespace, 1)
+    packet, _, variant = name.partition(".")
+    _, _, tags = torch._C._get_operation_overload(packet, variant)
+    lines = torch._C._dispatch_dump(name).splitlines()
+    facts = [line.replace(f"{namespace}::", "", 1) for line in lines if line.startswith(("schema:", "alias"))]
+    return {"schema": facts, "tags": sorted(map(str, tags))}
+
+
+def kernels(name, replaced):
+    """The generated kernels in force, with their inferred schemas and calling conventions.
+
+    The harness compiles from a relative path, and PyTorch's build from an absolute one. With
+    `replaced`, a kernel of PyTorch's that is still in force is named as such, and so differs.
+    """
+    found = {}
+    for key, inactive, path, facts in KERNEL.findall(torch._C._dispatch_dump(name)):
+        if not inactive and GENERATED_FILE.search(path) and not re.search("XPU|HPU|CUDA|MTIA", key):
+            found[key] = facts if path.startswith("ATen/") == replaced else "PyTorch's own kernel"
+    return found

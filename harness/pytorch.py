@@ -1,0 +1,82 @@
+"""An installed PyTorch, and its operator data."""
+
+import re
+import subprocess
+import sys
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+
+
+class HarnessError(Exception):
+    """The harness could not do its work, which says nothing of the generated code's behaviour."""
+
+
+def run(command: list[str], **options) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    if done.returncode != 0:
+        raise HarnessError(f"{' '.join(command)[:600]} failed:\n{(done.stdout + done.stderr)[-6000:]}")
+    return done.stdout
+
+
+def family(operator: str) -> str:
+    """The name that an operator shares with its in-place, out, functional and view-copy forms."""
+    name = re.split(r"[.(]", operator.removeprefix("aten::"), maxsplit=1)[0]
+    if dunder := re.fullmatch(r"__i?(and|or|xor|lshift|rshift)__", name):
+        return f"__{dunder[1]}__"
+    return name.removesuffix("_").removesuffix("_functional").removesuffix("_copy") or name
+
+
+@dataclass(frozen=True)
+class PyTorch:
+    python: str
+    folder: Path
+    version: str
+
+    @staticmethod
+    def of(python: str = sys.executable) -> "PyTorch":
+        script = "import importlib.util as u; s = u.find_spec('torch'); print(s.origin if s else '')"
+        origin = run([python, "-c", script]).strip()
+        if not origin:
+            raise HarnessError(f"{python} has no PyTorch")
+        folder = Path(origin).parent
+        version = re.search(r"__version__ = '(.*)'", (folder / "version.py").read_text())
+        assert version
+        return PyTorch(python, folder, version[1])
+
+    @property
+    def aten(self) -> Path:
+        return self.folder.parent / "torchgen/packaged/ATen"
+
+    @property
+    def library(self) -> Path:
+        return self.folder / "lib/libtorch_cpu.so"
+
+    @property
+    def compile_flags(self) -> list[str]:
+        """Those of PyTorch's own release build of libtorch_cpu that bear on the generated code."""
+        extension_builder = (self.folder / "utils/cpp_extension.py").read_text()
+        standard = max(re.findall(r"-std=c\+\+\d\d", extension_builder))
+        visibility = ["-fvisibility=hidden", "-fvisibility-inlines-hidden", "-DCAFFE2_BUILD_MAIN_LIB"]
+        return [standard, "-fPIC", "-DNDEBUG", *visibility, "-isystem", str(self.folder / "include")]
+
+    @property
+    def link_flags(self) -> list[str]:
+        return [f"-L{self.library.parent}", f"-Wl,-rpath,{self.library.parent}", "-ltorch_cpu", "-lc10"]
+
+    def aten_with_only(self, families: Collection[str], folder: Path) -> Path:
+        """Lays out, as a wheel does, ATen data that holds only these families of operators."""
+        aten = folder / "torchgen/packaged/ATen"
+        (aten / "native").mkdir(parents=True)
+        (folder / "torch").mkdir()
+        for shared in ("torch/version.py", "torchgen/aoti", "torchgen/packaged/ATen/templates"):
+            (folder / shared).symlink_to(self.folder.parent / shared)
+        (aten / "native/tags.yaml").symlink_to(self.aten / "native/tags.yaml")
+        entries = yaml.load((self.aten / "native/native_functions.yaml").read_bytes(), yaml.CSafeLoader)
+        kept = [entry for entry in entries if family(entry["func"]) in families]
+        (aten / "native/native_functions.yaml").write_text(yaml.safe_dump(kept, sort_keys=False, width=10**6))
+        return aten
