@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from opforge.analysis.aliasing_checks import convention_fault
-from opforge.analysis.families import Family, unreturned_writes
+from opforge.analysis.families import Family
 from opforge.analysis.implied import default_kernel_name, quirks_of, with_implied_tags
 from opforge.diagnostics import Diagnostics
 from opforge.model.dispatch import EXPLICIT, IMPLICIT, Kernel
+from opforge.model.groups import unreturned_writes
 from opforge.model.operator import Operator, Quirk
 from opforge.model.schema import ATEN, Schema, make_signature
 from opforge.model.types import TENSOR, TENSOR_LIST, Alias, make_argument, without_alias

@@ -7,7 +7,7 @@ from functools import cache
 
 from opforge.analysis.aliasing_checks import convention_fault
 from opforge.diagnostics import Diagnostics
-from opforge.model.groups import Group
+from opforge.model.groups import Group, unreturned_writes
 from opforge.model.operator import Operator, Quirk
 from opforge.model.schema import ATEN, Kind, Signature
 from opforge.model.types import Argument, Type, make_argument, without_alias
@@ -28,15 +28,6 @@ def essence(signature: Signature) -> Essence:
     if signature.mutated:
         results += [argument.type for argument in unreturned_writes(signature)]
     return tuple(map(without_alias, inputs)), tuple(results)
-
-
-def unreturned_writes(signature: Signature) -> list[Argument]:
-    """The written arguments that a functional variant adds to its results, in that order."""
-    returned = [result.alias for result in signature.returns]
-    written = [argument for argument in signature.mutated if argument.alias not in returned]
-    return sorted(
-        written, key=lambda argument: (argument is not signature.receiver, not argument.keyword_only)
-    )
 
 
 def gather_families(

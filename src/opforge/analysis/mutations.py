@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 
-from opforge.analysis.families import unreturned_writes
 from opforge.diagnostics import Diagnostics
 from opforge.model.dispatch import IMPLICIT
-from opforge.model.groups import Group, Mutation
+from opforge.model.groups import Group, Mutation, result_indices
 from opforge.model.operator import Operator, Quirk
 from opforge.model.schema import ATEN
 from opforge.model.types import Argument
@@ -35,11 +34,10 @@ def plan_mutations(
             message = f"'{schema.key}' has no functional and out variants, so it cannot be functionalized"
             diagnostics.warning(operator.origin.name(), message, "declare them, or name them in 'autogen'")
     return [
-        Mutation(member, group.functional, _updates(member))
+        Mutation(member, group.functional, _updates(member), not by_hand and IMPLICIT not in member.kernels)
         for group in groups
-        if not any(member and Quirk.FUNCTIONALIZED_BY_HAND in member.quirks for member in group)
+        for by_hand in [any(member and Quirk.FUNCTIONALIZED_BY_HAND in member.quirks for member in group)]
         for member in group.members[1:]
-        if IMPLICIT not in member.kernels
     ]
 
 
@@ -50,5 +48,4 @@ def _updates(operator: Operator) -> tuple[tuple[Argument, int], ...]:
         # that also writes to an input, where we keep its behaviour: see docs/gen.md.
         first = sum(not result.writes for result in signature.returns)
         return tuple((argument, index) for index, argument in enumerate(signature.mutated, first))
-    sources = [*map(signature.returned_argument, signature.returns), *unreturned_writes(signature)]
-    return tuple((argument, sources.index(argument)) for argument in signature.mutated)
+    return result_indices(signature)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from opforge.model.schema import Schema
+
 _ESCAPES = {code: f"\\{code:03o}" for code in (*range(32), 127)} | {ord("\\"): "\\\\", ord('"'): '\\"'}
 
 
@@ -11,6 +13,14 @@ def string_literal(text: str) -> str:
     if '"' in text or "\\" in text or not text.isprintable():
         text = text.translate(_ESCAPES)
     return f'"{text}"'
+
+
+def cpp_name(schema: Schema) -> str:
+    return f"{schema.stem}_out" if schema.signature.outs else schema.stem
+
+
+def schema_comment(schema: Schema) -> str:
+    return f"// {schema.namespace}::{schema.text}\n"
 
 
 def namespace(name: str, body: str) -> str:

@@ -32,9 +32,10 @@ class Parameter:
 class Prototype:
     """A function's result and parameters. `declaration` lists them with defaults, `definition` without."""
 
-    __slots__ = ("declaration", "definition", "names", "parameters", "returns")
+    __slots__ = ("_function_type", "declaration", "definition", "names", "parameters", "returns")
 
     def __init__(self, returns: str, parameters: Iterable[Parameter], defaults: bool = False) -> None:
+        self._function_type = ""
         self.returns: Final = returns
         self.parameters: Final[tuple[Parameter, ...]] = tuple(parameters)
         self.names: Final[str] = ", ".join([parameter.name for parameter in self.parameters])
@@ -47,7 +48,9 @@ class Prototype:
 
     @property
     def function_type(self) -> str:
-        return f"{self.returns} ({', '.join([parameter.type for parameter in self.parameters])})"
+        if not self._function_type:
+            self._function_type = f"{self.returns} ({', '.join([p.type for p in self.parameters])})"
+        return self._function_type
 
     def head(self, name: str) -> str:
         return f"{self.returns} {name}({self.definition})"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from opforge.model.operator import Operator
+from opforge.model.schema import Signature
 from opforge.model.types import Argument
 
 
@@ -46,3 +47,20 @@ class Mutation(NamedTuple):
     functional: Operator
     # Each written argument, with the index of the functional result that is its new value.
     updates: tuple[tuple[Argument, int], ...]
+    # Not if the operator decomposes, or has a hand-written kernel. The function exists all the same.
+    registered: bool
+
+
+def unreturned_writes(signature: Signature) -> list[Argument]:
+    """The written arguments that a functional variant adds to its results, in that order."""
+    returned = [result.alias for result in signature.returns]
+    written = [argument for argument in signature.mutated if argument.alias not in returned]
+    return sorted(
+        written, key=lambda argument: (argument is not signature.receiver, not argument.keyword_only)
+    )
+
+
+def result_indices(signature: Signature) -> tuple[tuple[Argument, int], ...]:
+    """Each written argument, with the index of the functional variant's result that is its new value."""
+    sources = [*map(signature.returned_argument, signature.returns), *unreturned_writes(signature)]
+    return tuple((argument, sources.index(argument)) for argument in signature.mutated)

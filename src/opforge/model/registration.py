@@ -27,6 +27,14 @@ class Strategy(Enum):
     UNCHANGED_META = auto()
 
 
+class NativeAotDeclaration(NamedTuple):
+    path: str
+    operator: str
+    key: str
+    structured: bool
+    unconditional: bool
+
+
 class NativeAot(NamedTuple):
     """A kernel compiled ahead of time, which gets the first try at a call."""
 
@@ -43,3 +51,8 @@ class Registration(NamedTuple):
     kernel: Kernel | None = None
     group: Group | None = None
     native_aot: NativeAot | None = None
+
+    @property
+    def home(self) -> str:
+        """The namespace of its wrapper and its entry points."""
+        return self.kernel.home if self.kernel else "at"

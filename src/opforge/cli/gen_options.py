@@ -1,0 +1,119 @@
+"""The flags of `opforge gen`, which are torchgen's."""
+
+from __future__ import annotations
+
+from argparse import SUPPRESS, ArgumentParser
+from typing import Any
+
+from opforge.cli.aten_options import add_no_warnings, add_release
+from opforge.targets.aten.families import PARTS
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    def flag(title: str, *names: str, help: str, **keywords: Any) -> None:
+        if "metavar" not in keywords and "choices" not in keywords:
+            keywords["action"] = "store_true"
+        action = groups[title].add_argument(*names, help=help, **keywords)
+        underscored = "--" + names[-1][2:].replace("-", "_")
+        if underscored != names[-1]:
+            groups[title].add_argument(underscored, dest=action.dest, help=SUPPRESS, **keywords)
+
+    groups = {
+        title: parser.add_argument_group(title)
+        for title in ("input", "output", "backends", "selection", "shim")
+    }
+    add_release(parser)
+    add_no_warnings(parser)
+    flag(
+        "input",
+        "-s",
+        "--source-path",
+        metavar="DIR",
+        help="the folder with native/ and templates/ (default: aten/src/ATen, else the installed PyTorch's)",
+    )
+    flag(
+        "input",
+        "--native-aot-ops-dir",
+        metavar="DIR",
+        help="where kernels compiled ahead of time are declared (default: the checkout's torch/_native/ops)",
+    )
+
+    flag(
+        "output",
+        "-d",
+        "--install-dir",
+        metavar="DIR",
+        default="build/aten/src/ATen",
+        help="default: %(default)s",
+    )
+    flag(
+        "output",
+        "--headeronly-install-dir",
+        metavar="DIR",
+        help="for enum_tag.h (default: core/ in the install folder)",
+    )
+    flag(
+        "output",
+        "--per-operator-headers",
+        help="write headers for each operator, so that an edit recompiles less",
+    )
+    flag(
+        "output",
+        "--generate",
+        nargs="*",
+        choices=PARTS,
+        default=PARTS,
+        help="the parts to write (default: all)",
+    )
+    flag(
+        "output",
+        "-o",
+        "--output-dependencies",
+        metavar="FILE",
+        help="list the generated files as CMake variables",
+    )
+    flag("output", "--dry-run", help="write only the lists of --output-dependencies")
+
+    flag("backends", "--rocm", help="use ROCm's headers in place of CUDA's")
+    for backend in "MPS", "XPU", "MTIA":
+        flag("backends", f"--{backend.lower()}", help=f"generate the {backend} registrations")
+    flag(
+        "backends",
+        "--backend-whitelist",
+        nargs="*",
+        metavar="KEY",
+        help="generate only these keys and the composite ones",
+    )
+    flag(
+        "backends",
+        "--static-dispatch-backend",
+        nargs="*",
+        metavar="KEY",
+        help="call the kernels of these keys directly, without the dispatcher",
+    )
+
+    flag(
+        "selection",
+        "--op-registration-whitelist",
+        nargs="*",
+        metavar="NAME",
+        help="register only these, such as aten::add",
+    )
+    flag(
+        "selection",
+        "--op-selection-yaml-path",
+        metavar="FILE",
+        help="register only the operators that this file selects",
+    )
+    flag("selection", "--force-schema-registration", help="register every schema, selected or not")
+    flag("selection", "--skip-dispatcher-op-registration", help="register no schemas and no backend kernels")
+
+    flag(
+        "shim",
+        "--aoti-install-dir",
+        metavar="DIR",
+        default="torch/csrc/inductor/aoti_torch/generated",
+        help="default: %(default)s",
+    )
+    flag("shim", "--update-aoti-c-shim", help="rewrite the shim's headers, rather than check them")
+    flag("shim", "--extend-aoti-c-shim", help="add only an out-of-tree backend's own kernels to the shim")

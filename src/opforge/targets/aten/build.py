@@ -1,0 +1,81 @@
+"""What every ATen emitter is given, and what it gives back."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple, Protocol, TypeVar
+from zlib import crc32
+
+from opforge.lowering.conventions import Lowering
+from opforge.model.configuration import Configuration
+from opforge.model.dispatch import BACKEND_OF_KEY
+from opforge.model.model import Model
+from opforge.model.operator import Operator
+from opforge.releases.profiles import Release
+
+_Item = TypeVar("_Item")
+
+
+class Render(Protocol):
+    """Fills one of the user's templates."""
+
+    def __call__(self, template: str, /, **values: str) -> str: ...
+
+
+class File(NamedTuple):
+    """The text is made on demand, as a dry run needs only the paths."""
+
+    path: str
+    text: Callable[[], str]
+    # The prefix of the CMake list that names it, if one does.
+    listed_in: str | None = ""
+    folder: Literal["install", "aoti", "headeronly"] = "install"
+
+
+class Build:
+    def __init__(self, model: Model, release: Release, config: Configuration, render: Render) -> None:
+        self.model = model
+        self.release = release
+        self.config = config
+        self.render = render
+        self.lowering = Lowering(release)
+
+    @cached_property
+    def by_root(self) -> Mapping[str, Sequence[Operator]]:
+        """The operators that share each set of per-operator headers, in the order of their names."""
+        roots = defaultdict(list)
+        for operator in self.model.operators:
+            roots[operator.schema.root].append(operator)
+        return dict(sorted(roots.items()))
+
+    def list_for_key(self, key: str) -> str:
+        """CUDA's and XPU's files are built into libraries of their own."""
+        backend = BACKEND_OF_KEY.get(key)
+        return f"{backend.lower()}_" if backend and backend in self.config.separate_backends else ""
+
+    def shard_count(self, family: str) -> int:
+        return self.release.shards.get(family, 1)
+
+    def shard(
+        self, family: str, number: int, items: Iterable[_Item], operator_of: Callable[[_Item], Operator]
+    ) -> list[_Item]:
+        """Equal signatures share a shard, so that their templates are compiled once.
+
+        An operator's shard depends on that operator alone: an edit changes at most two.
+        """
+        count = self.shard_count(family)
+        if count == 1:
+            return list(items)
+        dispatcher = self.lowering.dispatcher
+        return [
+            item
+            for item in items
+            if crc32(dispatcher(operator_of(item)).function_type.encode()) % count == number
+        ]
+
+
+def operator_headers(operators: Iterable[Operator], *suffixes: str) -> list[str]:
+    roots = {operator.schema.root for operator in operators}
+    return [f"ATen/ops/{root}{suffix}.h" for root in roots for suffix in suffixes]

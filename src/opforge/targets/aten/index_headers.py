@@ -1,0 +1,68 @@
+"""The headers that list all operators, names or tags."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from json.encoder import encode_basestring_ascii as quote
+
+from opforge.lowering.cpp_text import cpp_name
+from opforge.model.dispatch import IMPLICIT, IMPLICIT_NESTED
+from opforge.targets.aten.build import Build, File
+from opforge.targets.aten.native_aot import stub_header
+
+# C++ reads these as operators, even in a macro. PyTorch interns them by hand.
+_ALTERNATIVE_TOKENS = {
+    "and",
+    "and_eq",
+    "bitand",
+    "bitor",
+    "compl",
+    "not",
+    "not_eq",
+    "or",
+    "or_eq",
+    "xor",
+    "xor_eq",
+}
+
+
+def files(build: Build) -> Iterator[File]:
+    yield File("RegistrationDeclarations.h", partial(_registration_declarations, build))
+    yield File("core/aten_interned_strings.h", partial(_interned_strings, build), "core_")
+    tags = partial(build.render, "enum_tag.h", enum_of_valid_tags=",\n".join(build.model.tags))
+    if build.release.headeronly_tags:
+        yield File("enum_tag.h", tags, None, "headeronly")
+    else:
+        yield File("core/enum_tag.h", tags, "core_")
+    if build.release.native_aot:
+        yield File("NativeAotStubs.h", partial(stub_header, build))
+
+
+def _registration_declarations(build: Build) -> str:
+    """Backends parse each line's JSON comment to learn which operators they must implement."""
+    lines = []
+    for operator in build.model.operators:
+        schema, kernels = operator.schema, operator.kernels
+        decomposes = IMPLICIT in kernels and len(kernels) == 1 + (IMPLICIT_NESTED in kernels)
+        has_default = operator.has_composite_kernel or operator.structured_delegate is not None
+        quoted = quote(f"{schema.namespace}::{schema.text}")
+        lines.append(
+            f"{build.lowering.dispatcher(operator).head(cpp_name(schema))}; "
+            f'// {{"schema": {quoted}, '
+            f'"dispatch": "{not decomposes}", "default": "{has_default}"}}'
+        )
+    return build.render("RegistrationDeclarations.h", registration_declarations="\n".join(lines))
+
+
+def _interned_strings(build: Build) -> str:
+    schemas = [operator.schema for operator in build.model.operators]
+    names = {*build.by_root, *(schema.stem for schema in schemas)} - _ALTERNATIVE_TOKENS
+    arguments = {
+        argument.name for signature in {s.signature for s in schemas} for argument in signature.arguments
+    }
+    return build.render(
+        "aten_interned_strings.h",
+        aten_symbols=" \\\n".join([f"_(aten, {name})" for name in sorted(names)]),
+        attr_symbols=" \\\n".join([f"_(attr, {name})" for name in sorted(arguments)]),
+    )

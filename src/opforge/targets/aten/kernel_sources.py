@@ -1,0 +1,105 @@
+"""Register<Key>_N.cpp: each dispatch key's wrappers, registrations and entry points."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from opforge.lowering.convert import forward
+from opforge.lowering.cpp_text import function, includes
+from opforge.model.dispatch import BACKEND_OF_KEY, GUARDED_KEYS, NON_FUNCTIONAL
+from opforge.model.operator import Operator
+from opforge.model.registration import Registration
+from opforge.targets.aten.build import Build, File, operator_headers
+from opforge.targets.aten.devices import HELPERS, device_of_key, gpu_headers
+from opforge.targets.aten.support_headers import with_support
+from opforge.targets.aten.wrappers import STRUCTURED_STRATEGIES, Wrappers, impl_statement, wrapper_name
+
+
+def files(build: Build) -> Iterator[File]:
+    for key in build.config.keys:
+        for number in range(build.shard_count(f"Register{key}")):
+            yield File(
+                f"Register{key}_{number}.cpp", partial(_shard, build, key, number), build.list_for_key(key)
+            )
+
+
+def _shard(build: Build, key: str, number: int) -> str:
+    registrations = build.shard(
+        f"Register{key}", number, build.model.registrations.get(key, ()), _sharded_with
+    )
+    config = build.config
+    by_home = defaultdict(list)
+    for registration in registrations:
+        by_home[registration.home].append(registration)
+    headers, helpers, support = [], HELPERS, ["Register.h"]
+    if any(registration.strategy in STRUCTURED_STRATEGIES for registration in registrations):
+        device = device_of_key(key, build.release, config.rocm)
+        headers += device.headers(config.per_operator_headers)
+        helpers += device.definition(build.release)
+        support.append("Structured.h")
+    if any(registration.native_aot for registration in registrations):
+        headers.append("ATen/NativeAotStubs.h")
+    source = build.render(
+        "RegisterDispatchKey.cpp",
+        extra_cuda_headers=gpu_headers(build.release, config.rocm)
+        if BACKEND_OF_KEY.get(key) == "CUDA"
+        else "",
+        external_backend_headers="",
+        dispatch_headers=includes(headers),
+        ops_headers=includes(_declaring_headers(build, key, registrations)),
+        dispatch_helpers=helpers,
+        dispatch_definitions="\n".join(
+            [_definitions(build, key, home, group) for home, group in by_home.items()]
+        ),
+    )
+    return with_support(source, *support)
+
+
+def _sharded_with(registration: Registration) -> Operator:
+    """The variants of a structured operator share one class, so they stay together."""
+    group = registration.group
+    return (
+        group.functional
+        if group and registration.strategy in STRUCTURED_STRATEGIES
+        else registration.operator
+    )
+
+
+def _declaring_headers(build: Build, key: str, registrations: Sequence[Registration]) -> list[str]:
+    has_entry_points, calls_operators = key in build.config.namespaced_keys, key == NON_FUNCTIONAL
+    if build.config.per_operator_headers:
+        suffixes = ["_native"] + [f"_{key.lower()}_dispatch"] * has_entry_points + ["_ops"] * calls_operators
+        return operator_headers((registration.operator for registration in registrations), *suffixes)
+    return ["ATen/NativeFunctions.h"] + [f"ATen/{key}Functions.h"] * has_entry_points
+
+
+def _definitions(build: Build, key: str, home: str, registrations: Sequence[Registration]) -> str:
+    wrappers = Wrappers(key, build.lowering, guards=key in GUARDED_KEYS)
+    entry_points, statements = [], defaultdict(list)
+    for registration in registrations:
+        operator = registration.operator
+        schema, wrapper = operator.schema, wrapper_name(operator.schema)
+        converts = schema.signature.has_symint and registration.strategy in STRUCTURED_STRATEGIES
+        for suffix, _, prototype, call in build.lowering.api(operator):
+            arguments = forward(prototype, wrappers.prototype(registration)) if converts else call
+            entry_points.append(
+                f"{prototype.returns} {schema.stem}{suffix}({prototype.definition}) {{\n"
+                f"  return {wrapper}({arguments});\n}}\n"
+            )
+        if build.config.registers_kernels and build.config.selection.has(schema):
+            statements[schema.namespace].append(impl_statement(operator))
+    return build.render(
+        "RegisterDispatchDefinitions.ini",
+        ns_prologue=f"namespace {home} {{",
+        ns_epilogue=f"}} // namespace {home}",
+        dispatch_anonymous_definitions="\n".join(map(wrappers.definition, registrations)),
+        static_init_dispatch_registrations="\n".join(
+            function(f"TORCH_LIBRARY_IMPL({namespace}, {key}, m)", lines)
+            for namespace, lines in statements.items()
+        ),
+        deferred_dispatch_registrations="",
+        dispatch_namespace=key.lower(),
+        dispatch_namespaced_definitions="\n".join(entry_points),
+    )

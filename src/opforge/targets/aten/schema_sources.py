@@ -1,0 +1,99 @@
+"""The sources that list all operators: schemas, backend selection, and the two plain templates."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from functools import partial
+
+from opforge.lowering.conventions import Lowering
+from opforge.lowering.cpp_text import function, includes, schema_comment, string_literal
+from opforge.model.operator import Operator
+from opforge.model.schema import ATEN
+from opforge.targets.aten.build import Build, File, operator_headers
+from opforge.targets.aten.dispatcher_stubs import key_set_of_call
+from opforge.targets.aten.native_aot import stub_source
+from opforge.targets.aten.support_headers import with_support
+from opforge.targets.aten.wrappers import impl_statement, wrapper_name
+
+# PyTorch defines these namespaces in hand-written code too, and only one block may own each.
+_SHARED_NAMESPACES = ("quantized", "quantized_decomposed")
+
+
+def files(build: Build) -> Iterator[File]:
+    yield File("RegisterSchema.cpp", partial(_schemas, build))
+    yield File("RegisterBackendSelect.cpp", partial(_backend_select, build))
+    yield File("Functions.cpp", partial(build.render, "Functions.cpp"))
+    yield File("core/TensorMethods.cpp", partial(build.render, "TensorMethods.cpp"), "core_")
+    yield File("core/ATenOpList.cpp", partial(_operator_list, build), "core_")
+    if build.release.native_aot:
+        yield File("NativeAotStubs.cpp", partial(stub_source, build))
+
+
+def _schemas(build: Build) -> str:
+    by_namespace: defaultdict[str, list[Operator]] = defaultdict(list)
+    for operator in build.model.operators if build.config.registers_kernels else ():
+        selected = by_namespace[operator.schema.namespace]
+        if build.config.schema_selection.has(operator.schema):
+            selected.append(operator)
+    tags = frozenset(build.model.tags)
+    aten = schema_definitions(by_namespace.pop(ATEN, []), tags)
+    others = [
+        function(
+            f"TORCH_LIBRARY{'_FRAGMENT' * (name in _SHARED_NAMESPACES)}({name}, m)",
+            [schema_definitions(group, tags)],
+        )
+        for name, group in by_namespace.items()
+    ]
+    return build.render(
+        "RegisterSchema.cpp", aten_schema_registrations=aten, schema_registrations="\n".join(others)
+    )
+
+
+def schema_definitions(operators: Iterable[Operator], known_tags: Collection[str]) -> str:
+    """Statements for a library block `m`. The order is the file's, as it decides between overloads."""
+    tag_sets: dict[frozenset[str], int] = {}
+    rows = [
+        f"  {{{tag_sets.setdefault(operator.tags, len(tag_sets))}, {string_literal(operator.schema.text)}}},\n"
+        for operator in operators
+    ]
+    if not rows:
+        return ""
+    spelled = [", ".join(f"at::Tag::{tag}" for tag in sorted(tags) if tag in known_tags) for tags in tag_sets]
+    tag_rows = "".join(f"  {{{tags}}},\n" for tags in spelled)
+    return (
+        f"const std::vector<at::Tag> tag_sets[] = {{\n{tag_rows}}};\n"
+        f"static constexpr struct {{ int tag_set; const char* text; }} schemas[] = {{\n{''.join(rows)}}};\n"
+        "for (const auto& row : schemas) m.def(static_cast<const char*>(row.text), tag_sets[row.tag_set]);"
+    )
+
+
+def _backend_select(build: Build) -> str:
+    operators = [
+        operator for operator in build.model.backend_selected if build.config.selection.has(operator.schema)
+    ]
+    source = build.render(
+        "RegisterBackendSelect.cpp",
+        ops_headers=includes(operator_headers(operators, "_ops")),
+        backend_select_method_definitions="\n".join(
+            backend_selector(operator, build.lowering) for operator in operators
+        ),
+        backend_select_function_registrations="\n".join(map(impl_statement, operators)).removesuffix(";"),
+    )
+    return with_support(source, "Register.h")
+
+
+def backend_selector(operator: Operator, lowering: Lowering, stubs: str = "at::_ops") -> str:
+    schema, prototype = operator.schema, lowering.dispatcher(operator)
+    statements = [f"c10::DispatchKeySet _keys = {key_set_of_call(operator)};"]
+    if schema.signature.tensors:
+        below = "c10::DispatchKeySet(c10::DispatchKeySet::FULL_AFTER, c10::DispatchKey::BackendSelect)"
+        statements.append(f"_keys = c10::impl::computeDispatchKeySet(_keys, {below});")
+    statements.append(f"return {stubs}::{schema.identifier}::redispatch(_keys, {prototype.names});")
+    return schema_comment(schema) + function(prototype.head(wrapper_name(schema)), statements)
+
+
+def _operator_list(build: Build) -> str:
+    schemas = [operator.schema for operator in build.model.operators]
+    rows = [f'{{"{schema.namespace}::{schema.stem}", "{schema.overload_name}"}},' for schema in schemas]
+    return build.render("ATenOpList.cpp", aten_ops="\n".join(rows))

@@ -1,0 +1,197 @@
+"""View metas, which let functionalization replay a view and undo it, and the inverses that they call."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from opforge.lowering.convert import convert
+from opforge.lowering.cpp_text import comma_list, function, includes
+from opforge.lowering.prototypes import Parameter, Prototype
+from opforge.model.groups import ViewGroup
+from opforge.model.operator import Operator, Quirk
+from opforge.model.types import TENSOR_LIST
+from opforge.targets.aten.build import Build, File, operator_headers
+
+_BASE = "const at::Tensor & base"
+_MUTATED = "const at::Tensor & mutated_view"
+_MODE = Parameter("inverse_return_mode", "at::functionalization::InverseReturnMode")
+_REAPPLY = Parameter("reapply_views", "bool")
+
+# How one output of a view with many is made alone: some statements, then a slice or a select.
+_SINGLE_OUTPUT = {
+    Quirk.REPLAYS_AS_EVEN_SLICE: (
+        ["const c10::SymInt start = split_size * out_index;"],
+        "slice",
+        "Tensor",
+        "start, start + split_size, 1",
+    ),
+    Quirk.REPLAYS_AS_SIZED_SLICE: (
+        [
+            "c10::SymInt start = 0;",
+            "for (const auto earlier : c10::irange(out_index)) start += split_sizes[earlier];",
+        ],
+        "slice",
+        "Tensor",
+        "start, start + split_sizes[out_index], 1",
+    ),
+    Quirk.REPLAYS_AS_SELECT: ([], "select", "int", "out_index"),
+}
+
+
+def files(build: Build) -> Iterator[File]:
+    yield File("FunctionalInverses.h", partial(_inverses, build))
+    if build.release.view_meta_classes:
+        yield File("ViewMetaClasses.h", partial(_header, build))
+        yield File("ViewMetaClasses.cpp", partial(_source, build))
+
+
+def _with_metas(build: Build) -> list[tuple[ViewGroup, Operator]]:
+    groups = build.model.views if build.config.selection.everything else ()
+    return [(group, member) for group in groups if not group.decomposes for member in group.aliasing_members]
+
+
+def _has_many_outputs(view: Operator) -> bool:
+    return view.schema.returns[0].type is TENSOR_LIST
+
+
+def _index_name(build: Build) -> str:
+    return "out_index" if build.release.view_meta_classes else "mutated_view_idx"
+
+
+def _view_parameters(build: Build, view: Operator) -> tuple[Parameter, ...]:
+    """Those after the viewed tensor."""
+    return build.lowering.dispatcher(view).parameters[1:]
+
+
+def _stored(build: Build, view: Operator) -> list[tuple[Parameter, str]]:
+    """Each view parameter in the type that owns it, with the expression that makes that copy."""
+    owners = build.lowering.dialect(view, "stored", True).parameters(view.schema.arguments[1:])
+    return [
+        (owner, convert(given.name, given.type, owner.type))
+        for given, owner in zip(_view_parameters(build, view), owners)
+    ]
+
+
+def _inverses(build: Build) -> str:
+    declarations = []
+    for view in (group.view for group in build.model.views if not group.decomposes):
+        index = f"int64_t {_index_name(build)}" * _has_many_outputs(view)
+        parameters = comma_list(
+            _BASE, _MUTATED, _MODE.definition, index, *(p.definition for p in _view_parameters(build, view))
+        )
+        declarations.append(f"static at::Tensor {view.schema.identifier}_inverse({parameters});")
+    return build.render("FunctionalInverses.h", view_inverse_declarations="\n".join(declarations))
+
+
+def _replay(build: Build, group: ViewGroup) -> list[str]:
+    assert group.copy
+    view = group.view
+    statements: list[str] = []
+    names = view.schema.identifier, group.copy.schema.identifier
+    arguments = comma_list("base", *(parameter.name for parameter in _view_parameters(build, view)))
+    pick = f"[{_index_name(build)}]" * _has_many_outputs(view)
+    for quirk in view.quirks & _SINGLE_OUTPUT.keys():
+        statements, stem, overload, rest = _SINGLE_OUTPUT[quirk]
+        names, arguments, pick = (f"{stem}_{overload}", f"{stem}_copy_{overload}"), f"base, dim, {rest}", ""
+    aliasing, copying = (f"at::_ops::{name}::call({arguments}){pick}" for name in names)
+    return [*statements, f"return reapply_views ? {aliasing} : {copying};"]
+
+
+def _undo(build: Build, view: Operator) -> list[str]:
+    index = _index_name(build) * _has_many_outputs(view)
+    arguments = comma_list(
+        "base, mutated_view", _MODE.name, index, *(p.name for p in _view_parameters(build, view))
+    )
+    return [
+        f"return at::functionalization::FunctionalInverses::{view.schema.identifier}_inverse({arguments});"
+    ]
+
+
+def _flags(operator: Operator) -> str:
+    many, restrides = _has_many_outputs(operator), Quirk.RESTRIDES in operator.quirks
+    return f"/*is_multi_output=*/{str(many).lower()}, /*is_as_strided=*/{str(restrides).lower()}"
+
+
+def new_view_meta(build: Build, group: ViewGroup, operator: Operator) -> str:
+    """An expression for the kernel of `operator`, where `reapply_views` is set."""
+    sized = [argument.name for argument in operator.schema.arguments if argument.type.has_symint]
+    symbolic = " || ".join(f"opforge::is_symbolic({name})" for name in sized) or "false"
+    mode = "opforge::inverse_mode(reapply_views)"
+    if build.release.view_meta_classes:
+        names = (parameter.name for parameter in _view_parameters(build, operator))
+        arguments = comma_list(symbolic, "0" * _has_many_outputs(operator), _REAPPLY.name, mode, *names)
+        return f"std::make_shared<{operator.schema.identifier}_ViewMeta>({arguments})"
+    copies = [f"{owner.name} = {copy}" for owner, copy in _stored(build, operator)]
+    index = f"int64_t{f' {_index_name(build)}' * _has_many_outputs(operator)}"
+    replay = function(
+        f"[{comma_list(_REAPPLY.name, *copies)}]({_BASE}, {index}) -> at::Tensor", _replay(build, group)
+    )
+    undo_captures = comma_list(f"{_MODE.name} = {mode}", *copies)
+    undo = function(
+        f"[{undo_captures}]({_BASE}, {_MUTATED}, {index}) -> at::Tensor", _undo(build, group.view)
+    )
+    arguments = f"\n{replay.rstrip()},\n{undo.rstrip()},\n{symbolic}, {_flags(operator)}"
+    return "ViewMeta(" + arguments.replace("\n", "\n    ") + ")"
+
+
+def _header(build: Build) -> str:
+    classes = [_class(build, member) for _, member in _with_metas(build)]
+    return build.render("ViewMetaClasses.h", view_meta_declarations="\n".join(classes))
+
+
+def _inherited(view: Operator) -> list[Parameter]:
+    return [
+        Parameter("has_symbolic_inputs", "bool"),
+        *[Parameter("out_index", "int64_t")] * _has_many_outputs(view),
+    ]
+
+
+def _class(build: Build, view: Operator) -> str:
+    name, many = f"{view.schema.identifier}_ViewMeta", _has_many_outputs(view)
+    members = [(_REAPPLY, _REAPPLY.name), (_MODE, _MODE.name), *_stored(build, view)]
+    state = [*_inherited(view), *(member for member, _ in members)]
+    constructor = Prototype("", [*_inherited(view), _REAPPLY, _MODE, *_view_parameters(build, view)])
+    lines = [
+        f"FUNCTIONALIZATION_VIEWMETA_NAME({name})",
+        f"FUNCTIONALIZATION_VIEWMETA_SERIALIZABLE_TUPLE({', '.join(part.type for part in state)});",
+        f"{name}(const SerializableTuple& tpl)",
+        f"    : {name}({', '.join(f'std::get<{index}>(tpl)' for index in range(len(state)))}) {{}}",
+        f"{name}({constructor.definition})",
+        f"    : at::functionalization::ViewMeta(has_symbolic_inputs, {_flags(view)}, {'out_index' if many else 0}),",
+        f"      {', '.join(f'{member.name}({value})' for member, value in members)} {{}}",
+        "Tensor forward(const Tensor& base) override;",
+        "Tensor reverse(const Tensor& base, const Tensor& mutated_view) override;",
+        *["std::shared_ptr<ViewMeta> to_out_index(int64_t out_idx) override;"] * many,
+        "SerializableTuple to_serializable_tuple() {",
+        f"  return std::make_tuple({', '.join(part.name for part in state)});",
+        "}",
+        *(f"{member.definition};" for member, _ in members),
+    ]
+    return function(f"struct TORCH_API {name} : public ViewMeta", lines).rstrip() + ";\n"
+
+
+def _source(build: Build) -> str:
+    definitions = []
+    called: list[Operator] = []
+    for group, member in _with_metas(build):
+        name = f"{member.schema.identifier}_ViewMeta"
+        called += filter(None, (group.view, group.copy))
+        definitions += [
+            function(f"at::Tensor {name}::forward(const at::Tensor& base)", _replay(build, group)),
+            function(
+                f"at::Tensor {name}::reverse(const at::Tensor& base, const Tensor& mutated_view)",
+                _undo(build, group.view),
+            ),
+        ]
+        if _has_many_outputs(member):
+            state = [*_inherited(member), _REAPPLY, _MODE, *_view_parameters(build, member)]
+            head = f"std::shared_ptr<at::functionalization::ViewMeta> {name}::to_out_index(int64_t out_index)"
+            definitions.append(
+                function(head, [f"return std::make_shared<{name}>({Prototype('', state).names});"])
+            )
+    return build.render(
+        "ViewMetaClasses.cpp",
+        op_headers=includes(operator_headers(called, "_ops")),
+        view_meta_implementations="\n".join(definitions),
+    )
