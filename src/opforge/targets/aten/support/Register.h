@@ -143,6 +143,10 @@ struct Owner<std::tuple<T...>> {
   using type = std::tuple<std::decay_t<T>...>;
 };
 
+C10_NOINLINE inline c10::IValue* first_argument(c10::Stack& stack, size_t count) {
+  return stack.data() + (stack.size() - count);
+}
+
 C10_NOINLINE inline void drop(c10::Stack& stack, size_t count) {
   torch::jit::drop(stack, count);
 }
@@ -155,49 +159,58 @@ C10_NOINLINE void replace_arguments(c10::Stack& stack, size_t count, Return&& re
   c10::impl::push_outputs<decltype(owned), false>::call(std::move(owned), &stack);
 }
 
-template <class Function, class Indices>
+template <class Function, class Indices, bool TakesKeys>
 struct Adapter;
 
-template <class Return, class... Args, size_t... I>
-struct Adapter<Return(Args...), std::index_sequence<I...>> {
-  using Function = Return(Args...);
+template <class Return, class... Args, size_t... I, bool TakesKeys>
+struct Adapter<Return(Args...), std::index_sequence<I...>, TakesKeys> {
+  using Function = std::conditional_t<TakesKeys, Return(c10::DispatchKeySet, Args...), Return(Args...)>;
 
-  static Return unboxed(c10::OperatorKernel* functor, c10::DispatchKeySet, Args... args) {
-    return reinterpret_cast<Function*>(static_cast<Kernel*>(functor)->function)(static_cast<Args&&>(args)...);
+  C10_NOINLINE static Return unboxed(c10::OperatorKernel* functor, [[maybe_unused]] c10::DispatchKeySet keys, Args... args) {
+    auto* function = reinterpret_cast<Function*>(static_cast<Kernel*>(functor)->function);
+    if constexpr (TakesKeys) {
+      return function(keys, static_cast<Args&&>(args)...);
+    } else {
+      return function(static_cast<Args&&>(args)...);
+    }
   }
 
-  static void boxed(c10::OperatorKernel* functor, const c10::OperatorHandle&, c10::DispatchKeySet, c10::Stack* stack) {
-    auto* function = reinterpret_cast<Function*>(static_cast<Kernel*>(functor)->function);
-    [[maybe_unused]] c10::IValue* args = stack->data() + stack->size() - sizeof...(Args);
+  static void boxed(c10::OperatorKernel* functor, const c10::OperatorHandle&, c10::DispatchKeySet keys, c10::Stack* stack) {
+    [[maybe_unused]] c10::IValue* args = first_argument(*stack, sizeof...(Args));
     if constexpr (std::is_void_v<Return>) {
-      function(typename Argument<Args>::Unboxed(args[I]).value...);
+      unboxed(functor, keys, typename Argument<Args>::Unboxed(args[I]).value...);
       drop(*stack, sizeof...(Args));
     } else {
-      replace_arguments<Return>(*stack, sizeof...(Args), function(typename Argument<Args>::Unboxed(args[I]).value...));
+      replace_arguments<Return>(
+          *stack, sizeof...(Args), unboxed(functor, keys, typename Argument<Args>::Unboxed(args[I]).value...));
     }
   }
 
   static constexpr const ArgumentDef* arguments[] = {&schema_type<typename Argument<Args>::Value>..., nullptr};
   static constexpr KernelSignature signature{
       &boxed,
-      &typeid(Function),
+      &typeid(Return(Args...)),
       arguments,
       schema_returns<Return>,
       (Argument<Args>::has_symints || ...)};
+
+  C10_ALWAYS_INLINE static void add(torch::Library& library, const char* name, Function* kernel) {
+    add_kernel(library, name, reinterpret_cast<AnyFunction>(kernel), reinterpret_cast<AnyFunction>(&unboxed), signature);
+  }
 };
 
 } // namespace detail
 
-// Registers `kernel`, which takes the operator's arguments and no DispatchKeySet.
+// As library.impl(name, kernel), for a function that takes the operator's arguments.
 template <class Return, class... Args>
 C10_ALWAYS_INLINE void impl(torch::Library& library, const char* name, Return (*kernel)(Args...)) {
-  using Adapter = detail::Adapter<Return(Args...), std::make_index_sequence<sizeof...(Args)>>;
-  detail::add_kernel(
-      library,
-      name,
-      reinterpret_cast<detail::AnyFunction>(kernel),
-      reinterpret_cast<detail::AnyFunction>(&Adapter::unboxed),
-      Adapter::signature);
+  detail::Adapter<Return(Args...), std::make_index_sequence<sizeof...(Args)>, false>::add(library, name, kernel);
+}
+
+// The same, for one that takes the call's dispatch keys before them.
+template <class Return, class... Args>
+C10_ALWAYS_INLINE void impl(torch::Library& library, const char* name, Return (*kernel)(c10::DispatchKeySet, Args...)) {
+  detail::Adapter<Return(Args...), std::make_index_sequence<sizeof...(Args)>, true>::add(library, name, kernel);
 }
 
 } // namespace opforge
