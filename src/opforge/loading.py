@@ -1,16 +1,48 @@
-"""From paths to the model: the front half of the pipeline, which every command shares."""
+"""From text and paths to the model: the front half of the pipeline, which every command shares."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection
 
 from opforge.analysis.pipeline import analyse
-from opforge.diagnostics import Diagnostics
+from opforge.analysis.runtime_rules import refusals
+from opforge.diagnostics import Diagnostic, Diagnostics, Source, Span, fail
+from opforge.model.declarations import Declarations
 from opforge.model.model import Model
-from opforge.releases.profiles import Release
+from opforge.model.schema import ATEN, Schema
+from opforge.releases.locate import Aten, default_aten_folder, find_release
+from opforge.releases.profiles import RELEASES, Release
 from opforge.syntax.files import read_source
 from opforge.syntax.operators import read_operators
+from opforge.syntax.schema_grammar import Grammar
+from opforge.syntax.schema_lexer import SchemaFault
 from opforge.syntax.tags import read_tags
+
+
+def parse_schema(text: str) -> Schema:
+    """Reads a schema as `torch._C.parse_schema` does. Raises OpforgeError if it is none."""
+    source, diagnostics = Source("<schema>", text), Diagnostics()
+    try:
+        schema, layout = Grammar(text).schema()
+    except SchemaFault as fault:
+        fail(Span(source, fault.offset, fault.length), fault.message, fault.help)
+    extents = {"name": [layout.name], "argument": layout.arguments, "result": layout.results}
+    for part, position, (message, help) in refusals(schema):
+        start, end = extents[part][position]
+        diagnostics.error(Span(source, start, end - start), message, help)
+    diagnostics.raise_on_errors()
+    return schema
+
+
+def load(
+    path: str | os.PathLike[str], tags: str | os.PathLike[str] | None = None, release: str | None = None
+) -> Model:
+    """The model of an operator file. Raises OpforgeError with every fault.
+
+    `tags` and `release` are as `--tags` and `--release` for `opforge check`.
+    """
+    return load_file(os.fspath(path), None if tags is None else os.fspath(tags), release, Diagnostics())[0]
 
 
 def load_model(
@@ -26,3 +58,49 @@ def load_model(
     model = analyse(declarations, tags, release, diagnostics, ignored_keys)
     diagnostics.raise_on_errors()
     return model
+
+
+def load_file(
+    path: str, tags_path: str | None, version: str | None, diagnostics: Diagnostics
+) -> tuple[Model, Release]:
+    """As `load_model`, for a file that may stand anywhere. What the user did not give is looked for."""
+    declarations = read_operators(read_source(path), diagnostics)
+    beside = os.path.join(os.path.dirname(path), "tags.yaml")
+    tags_path = tags_path or (beside if os.path.isfile(beside) else None)
+    installed = default_aten_folder()
+
+    tree = next(filter(None, map(_aten_folder_of, filter(None, (path, tags_path)))), None)
+    release = find_release(tree or "", version, diagnostics) if tree or version is not None else None
+    if release is None:
+        usual = (installed and find_release(installed, None, Diagnostics())) or RELEASES[-1]
+        release = _release_that_fits(declarations, usual, path, diagnostics)
+
+    if tags_path is None and installed and os.path.isfile(Aten(installed, release).tags):
+        tags_path = Aten(installed, release).tags
+    if tags_path is None and any(operator.tags for operator in declarations.operators):
+        message = "its tags are not checked: no tags.yaml is beside it, and PyTorch is not installed"
+        diagnostics.add(Diagnostic("note", path, message, "name a tags file with --tags"))
+    tags = read_tags(read_source(tags_path), diagnostics) if tags_path else None
+    model = analyse(declarations, tags, release, diagnostics)
+    diagnostics.raise_on_errors()
+    return model, release
+
+
+def _aten_folder_of(path: str) -> str | None:
+    """Elsewhere, a version.txt nearby is that of some other project."""
+    parent, name = os.path.split(os.path.dirname(os.path.abspath(path)))
+    is_aten = os.path.basename(parent) == "ATen" or os.path.isdir(os.path.join(parent, "templates"))
+    return parent if name == "native" and is_aten else None
+
+
+def _release_that_fits(
+    declarations: Declarations, usual: Release, path: str, diagnostics: Diagnostics
+) -> Release:
+    """A copy of ATen's file says nothing of its release, unless it has named tensors."""
+    schemas = (operator.schema for operator in declarations.operators)
+    if usual.named_tensors or not any(s.namespace == ATEN and "Dimname" in s.signature.text for s in schemas):
+        return usual
+    release = next(release for release in reversed(RELEASES) if release.named_tensors)
+    message = f"it uses 'Dimname', so it is read as PyTorch {release.name}, the last with named tensors"
+    diagnostics.add(Diagnostic("note", path, message, "name its release with --release"))
+    return release

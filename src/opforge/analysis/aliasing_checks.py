@@ -5,7 +5,7 @@ from __future__ import annotations
 from opforge.diagnostics import Diagnostics, Span
 from opforge.model.operator import Operator
 from opforge.model.schema import ATEN
-from opforge.model.types import OPTIONAL_TENSOR, TENSOR, TENSOR_LIST
+from opforge.model.types import OPTIONAL_TENSOR, TENSOR, TENSOR_LIST, Alias
 
 _Fault = tuple[Span, str, str | None]
 
@@ -99,7 +99,7 @@ def _written_argument_fault(operator: Operator) -> _Fault | None:
     if signature.options:
         message = "an operator that takes dtype, layout, device and pin_memory cannot write to its arguments"
         return operator.argument_span(signature.mutated[0]), message, None
-    seen = {}
+    seen: dict[Alias | None, str] = {}
     for argument in signature.mutated:
         index = arguments.index(argument)
         if argument.keyword_only and argument not in signature.outs:

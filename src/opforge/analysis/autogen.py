@@ -71,6 +71,10 @@ def _obstacle(family: Family, base: Operator) -> str | None:
         and not (results and results <= {TENSOR, TENSOR_LIST})
     ):
         return "an out variant needs results, all of them tensors"
+    if "out" not in family and " out" in base.schema.text:
+        names = [argument.name for argument in _out_schema(base.schema).arguments]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            return f"its out argument would be a second '{repeated[0]}'"
     return None
 
 
@@ -90,7 +94,9 @@ def _why_not(name: str, family: Family, base: Operator) -> str:
         return "it is declared already"
     if "out" in family:
         return "no variant of that name is missing"
-    return f"the out variant is named '{_out_key(base.schema)}', and the entry of '{base.schema.key}' must ask for it"
+    return (
+        f"the out variant is '{_out_key(base.schema)}', and the entry of '{base.schema.key}' must ask for it"
+    )
 
 
 def _plain_stem(schema: Schema) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from functools import cache
+from itertools import zip_longest
 
 from opforge.analysis.aliasing_checks import convention_fault
 from opforge.diagnostics import Diagnostics
@@ -30,10 +31,32 @@ def essence(signature: Signature) -> Essence:
     return tuple(map(without_alias, inputs)), tuple(results)
 
 
+def difference_between(operator: Operator, out: Operator) -> str:
+    """Why the two are not variants of one another."""
+    (inputs, results), (out_inputs, out_results) = (
+        essence(operator.schema.signature),
+        essence(out.schema.signature),
+    )
+    for own, other in zip_longest(inputs, out_inputs):
+        if own is None or other is None:
+            return f"only one of them takes '{own or other}'"
+        if own.text != other.text:
+            return f"'{own}' stands against '{other}'"
+        if own is not other:
+            return f"'{own.name}' is keyword-only in just one of them"
+    if results != out_results:
+        return (
+            f"the results are ({', '.join(map(str, results))}) against ({', '.join(map(str, out_results))})"
+        )
+    return "variants must share their name"
+
+
 def gather_families(
-    operators: Iterable[Operator], tainted: set[str], diagnostics: Diagnostics
-) -> list[Family]:
+    operators: Iterable[Operator], doubtful: set[str], tainted: set[str], diagnostics: Diagnostics
+) -> tuple[list[Family], list[Operator]]:
+    """The families, and the operators that have a place in one."""
     families: dict[object, Family] = {}
+    distinct = []
     for operator in operators:
         schema = operator.schema
         inputs, results = essence(schema.signature)
@@ -45,11 +68,13 @@ def gather_families(
         other = families.setdefault(identity, {}).setdefault(schema.kind, operator)
         if other is not operator:
             message = f"'{schema.key}' has the same arguments and results as '{other.schema.key}'"
-            diagnostics.error(
-                operator.origin.name(), message, related=(other.origin.name(), "the other is here")
-            )
+            there = other.origin.name(), "the other is here"
+            diagnostics.error(operator.origin.name(), message, related=there)
+            doubtful.add(schema.qualified)
             tainted.add(schema.root)
-    return list(families.values())
+        else:
+            distinct.append(operator)
+    return list(families.values()), distinct
 
 
 def form_groups(families: Iterable[Family], tainted: Collection[str]) -> list[Group]:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from functools import cache
+from typing import Final
 
 from opforge.model.dispatch import IMPLICIT, IMPLICIT_NESTED, UFUNC_KEYS, Kernel
 from opforge.model.operator import Operator, Quirk
 from opforge.model.schema import ATEN, Kind, Schema, Signature
 from opforge.releases.profiles import Release
+
+IMPLIED_TAGS: Final = frozenset({"pt2_compliant_tag", "out", "inplace"})
 
 _NO_QUIRKS: frozenset[Quirk] = frozenset()
 _DECOMPOSING = {IMPLICIT, IMPLICIT_NESTED}

@@ -5,58 +5,76 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from opforge.analysis.autogen import generate_variants
-from opforge.analysis.entry_checks import check_entry
+from opforge.analysis.delegate_checks import check_delegates
+from opforge.analysis.entry_checks import EntryChecker
 from opforge.analysis.families import form_groups, gather_families
-from opforge.analysis.implied import add_implied_facts
+from opforge.analysis.implied import IMPLIED_TAGS, add_implied_facts
 from opforge.analysis.mutations import plan_mutations
-from opforge.analysis.name_checks import check_cpp_names, drop_repeated
+from opforge.analysis.name_checks import check_cpp_names, check_shared_kernels, report_repeated
 from opforge.analysis.registrations import resolve_registrations, selects_backend
 from opforge.analysis.schema_checks import SchemaChecker
-from opforge.analysis.structured_checks import check_structured
+from opforge.analysis.variant_checks import check_variants
 from opforge.analysis.views import form_view_groups
 from opforge.diagnostics import Diagnostics
+from opforge.model.declarations import Declarations
 from opforge.model.model import Model
-from opforge.model.operator import Declarations
-from opforge.model.schema import Schema, make_signature
+from opforge.model.operator import Operator
+from opforge.model.schema import split_stem
 from opforge.releases.profiles import Release
+
+_ALL_READ: frozenset[str] = frozenset()
 
 
 def analyse(
     declarations: Declarations,
-    tags: Sequence[str],
+    tags: Sequence[str] | None,
     release: Release,
     diagnostics: Diagnostics,
     ignored_keys: Collection[str] = (),
 ) -> Model:
     """The model of every sound entry. It is only fit for a target if `diagnostics` has no error.
 
-    Kernels under `ignored_keys` are checked, then left out.
+    With no `tags`, any tag passes. Kernels under `ignored_keys` are checked, then left out.
     """
-    known_tags, ignored = frozenset(tags), frozenset(ignored_keys)
     schemas = SchemaChecker(release, diagnostics)
-    # Operators of these roots are missing from the model, so their relatives' faults may be false.
-    tainted = {_root_of(name) for name in declarations.unreadable}
-    operators = []
-    for operator in drop_repeated(declarations.operators, diagnostics):
-        errors = diagnostics.error_count
-        schemas.check(operator)
-        if diagnostics.error_count == errors:
-            check_entry(operator, known_tags, release, diagnostics)
-        if diagnostics.error_count == errors:
-            operators.append(add_implied_facts(operator, known_tags, ignored, release))
-        else:
-            tainted.add(operator.schema.root)
+    entries = EntryChecker(None if tags is None else frozenset(tags), release, diagnostics)
+    if tags is None:
+        tags = sorted(IMPLIED_TAGS.union(*(operator.tags for operator in declarations.operators)))
+    known_tags, ignored = frozenset(tags), frozenset(ignored_keys)
 
-    families = gather_families(operators, tainted, diagnostics)
+    declared: dict[str, Operator] = {}
+    # The entries that are not as their authors meant, so that what their relatives lack may be in them.
+    doubtful = set(declarations.lost_names)
+    operators = []
+    for operator in declarations.operators:
+        name, unread = operator.schema.qualified, declarations.unread_keys.get(operator.origin, _ALL_READ)
+        has_schema = "func" not in unread and schemas.check(operator)
+        if not (entries.check(operator, unread) and has_schema):
+            doubtful.add(name)
+        if "func" in unread:
+            continue
+        if name in declared:
+            report_repeated(operator, declared[name], diagnostics)
+            doubtful.add(name)
+        elif has_schema:
+            operators.append(
+                declared.setdefault(name, add_implied_facts(operator, known_tags, ignored, release))
+            )
+        else:
+            declared[name] = operator
+    tainted = {split_stem(name.rpartition("::")[2].partition(".")[0])[0] for name in doubtful}
+
+    families, operators = gather_families(operators, doubtful, tainted, diagnostics)
     operators += generate_variants(families, tainted, known_tags, release, diagnostics)
     operators = check_cpp_names(operators, tainted, diagnostics)
-    by_name = {operator.schema.qualified: operator for operator in operators}
+    check_shared_kernels(operators, release, diagnostics)
+    check_delegates(declared, families, doubtful, tainted, diagnostics)
+    check_variants(declared, families, tainted, diagnostics)
     groups = form_groups(families, tainted)
-    group_of = {member.schema.qualified: group for group in groups for member in group.members}
-    check_structured(operators, by_name, group_of, tainted, diagnostics)
+    group_of = {member.schema.qualified: group for group in groups for member in group if member}
     return Model(
         operators=operators,
-        by_name=by_name,
+        by_name={operator.schema.qualified: operator for operator in operators},
         tags=tags,
         groups=groups,
         group_of=group_of,
@@ -65,8 +83,3 @@ def analyse(
         registrations=resolve_registrations(operators, group_of, release),
         backend_selected=list(filter(selects_backend, operators)),
     )
-
-
-def _root_of(name: str) -> str:
-    stem = name.rpartition("::")[2].partition(".")[0]
-    return Schema(stem, "", make_signature((), ())).root if stem else ""

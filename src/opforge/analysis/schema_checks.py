@@ -2,19 +2,39 @@
 
 from __future__ import annotations
 
+import re
+
+from opforge.analysis import runtime_rules
 from opforge.analysis.aliasing_checks import check_aliasing
-from opforge.analysis.defaults import default_fault
-from opforge.analysis.keywords import CPP_KEYWORDS, PYTHON_KEYWORDS
+from opforge.analysis.defaults import default_fault, misread_default
+from opforge.analysis.runtime_rules import CLASS_NAME, RUNTIME_TYPES, Fault
 from opforge.diagnostics import Diagnostics, did_you_mean
+from opforge.model.keywords import RESERVED, cpp_objection, objection
 from opforge.model.operator import Operator
-from opforge.model.schema import ATEN, Signature
-from opforge.model.types import ATEN_TYPES, LIST, OPTIONAL, Argument, Type
+from opforge.model.schema import ATEN, Schema, Signature
+from opforge.model.types import ATEN_TYPES, LIST, OPTIONAL, TUPLE, Argument, Type, make_argument
 from opforge.releases.profiles import Release
 
-_LIBRARY_TYPES = ATEN_TYPES | {"SymFloat", "complex", "Any", "Dict", "()"}
-_CLASS_PREFIX = "__torch__.torch.classes."
-
-_Fault = tuple[str, str | None]
+_ATEN_TYPES = ATEN_TYPES & RUNTIME_TYPES
+_LIBRARY_TYPES = _ATEN_TYPES | {"complex", "Any", "Dict", TUPLE}
+# What C++ and Python call the schema's types.
+_FOREIGN_TYPES = {
+    **dict.fromkeys(("int64_t", "int32_t", "size_t", "long"), "int"),
+    **dict.fromkeys(("double", "SymFloat"), "float"),
+    **dict.fromkeys(("string", "String", "string_view"), "str"),
+    **dict.fromkeys(("IntArrayRef", "DimVector"), "int[]"),
+    **dict.fromkeys(("void", "None", "NoneType"), "()"),
+    **{"TensorList": "Tensor[]", "SymIntArrayRef": "SymInt[]", "dtype": "ScalarType"},
+    **{"torch.dtype": "ScalarType", "torch.Tensor": "Tensor"},
+}
+# Generated C++ gives these names to things of its own, wherever an operator's arguments are in scope.
+_TAKEN_BY_GENERATED_CODE = {
+    "dispatchKeySet": "the redispatching functions' first parameter",
+    "int64_t": "the type of every int",
+}
+# An operator is a struct with these members, and a struct's member cannot have the struct's name.
+_STRUCT_MEMBERS = {"name", "overload_name", "schema", "schema_str", "ptr_schema", "call", "redispatch"}
+_DOUBTFUL_NAMES = RESERVED | _STRUCT_MEMBERS | {"default"}
 
 
 class SchemaChecker:
@@ -24,80 +44,126 @@ class SchemaChecker:
         self._release = release
         self._diagnostics = diagnostics
         self._sound_signatures: set[tuple[Signature, str, str]] = set()
-        self._sound_arguments: dict[bool, set[Argument]] = {True: set(), False: set()}
+        # Each outside ATen, then within it.
+        self._sound_arguments: tuple[set[Argument], set[Argument]] = set(), set()
+        self._sound_forms: tuple[set[object], set[object]] = set(), set()
 
-    def check(self, operator: Operator) -> None:
+    def check(self, operator: Operator) -> bool:
+        """Whether the schema is sound."""
         schema, diagnostics = operator.schema, self._diagnostics
-        if schema.stem in CPP_KEYWORDS or schema.namespace in CPP_KEYWORDS:
-            word = schema.stem if schema.stem in CPP_KEYWORDS else schema.namespace
-            diagnostics.error(operator.origin.name(), f"'{word}' is a C++ keyword, so it cannot be a name")
-        elif schema.overload_name == "default" or schema.overload_name.startswith("__"):
-            message = f"the overload name '{schema.overload_name}' is reserved by torch.ops"
-            diagnostics.error(operator.origin.name(), message)
-        elif schema.namespace == ATEN and schema.stem.endswith("_out"):
-            message = f"'{schema.stem}' ends in '_out', which C++ reserves for out variants"
-            diagnostics.error(operator.origin.name(), message, f"name it '{schema.stem[:-4]}.out'")
+        errors = diagnostics.error_count
+        if fault := _name_fault(schema):
+            diagnostics.error(operator.origin.name(), *fault)
         identity = schema.signature, schema.kind, schema.namespace
         if identity not in self._sound_signatures:
-            errors = diagnostics.error_count
-            self._check_signature(operator)
-            if diagnostics.error_count == errors:
+            messages = diagnostics.count
+            if self._check_arguments(operator) & self._check_results(operator):
                 check_aliasing(operator, diagnostics)
-            if diagnostics.error_count == errors:
+            if diagnostics.count == messages:
                 self._sound_signatures.add(identity)
+        return diagnostics.error_count == errors
 
-    def _check_signature(self, operator: Operator) -> None:
-        signature, origin = operator.schema.signature, operator.origin
-        in_aten = operator.schema.namespace == ATEN
-        sound = self._sound_arguments[in_aten]
+    def _check_arguments(self, operator: Operator) -> bool:
+        """Whether their types are known, and their names tell them apart."""
+        signature, origin, diagnostics = operator.schema.signature, operator.origin, self._diagnostics
+        in_aten, arguments = operator.schema.namespace == ATEN, signature.arguments
+        is_legible = True
         if signature.more_arguments or signature.more_returns:
-            self._diagnostics.error(origin.value("func", "..."), "'...' has no C++ signature")
-        first_use: dict[str, int] = {}
-        defaulted = None
-        for index, argument in enumerate(signature.arguments):
-            if argument not in sound:
-                if fault := self._argument_fault(argument, in_aten):
-                    self._diagnostics.error(origin.argument(index), *fault)
-                else:
-                    sound.add(argument)
-            if first_use.setdefault(argument.name, index) != index:
-                first = origin.argument(first_use[argument.name]), "it is first declared here"
-                message = f"the argument '{argument.name}' is repeated"
-                self._diagnostics.error(origin.argument(index), message, related=first)
-            if argument.default is not None:
-                defaulted = argument
-            elif defaulted and not argument.keyword_only and argument.type.required.name != LIST:
-                message = f"'{argument.name}' has no default, but follows '{defaulted.name}', which has one"
-                self._diagnostics.error(origin.argument(index), message, "give it a default, or move it up")
-                defaulted = None
-        names = set()
-        for index, result in enumerate(signature.returns):
-            if result.name and result.name in names:
-                self._diagnostics.error(origin.result(index), f"the result '{result.name}' is repeated")
-            elif result.type.text != "Tensor" and (fault := self._type_fault(result.type, in_aten)):
-                self._diagnostics.error(origin.result(index), *fault)
+            diagnostics.error(origin.value("func", "..."), "'...' has no C++ signature")
+        if not self._sound_arguments[in_aten].issuperset(arguments):
+            for index, argument in enumerate(arguments):
+                if argument not in self._sound_arguments[in_aten]:
+                    is_legible &= self._check_argument(operator, index, in_aten)
+        names = [argument.name for argument in arguments]
+        if len(set(names)) < len(names):
+            is_legible = False
+            for index, name in enumerate(names):
+                if (first := names.index(name)) < index:
+                    there = origin.argument(first), "it is first declared here"
+                    diagnostics.error(
+                        origin.argument(index), f"the argument '{name}' is repeated", None, there
+                    )
+        if signature.options and "options" in names:
+            message = "the name 'options' is taken: C++ gathers dtype, layout, device and pin_memory in it"
+            diagnostics.error(origin.argument(names.index("options")), message, "rename it")
+        if misplaced := runtime_rules.order_fault(signature):
+            diagnostics.error(origin.argument(misplaced[0]), *misplaced[1])
+        return is_legible
+
+    def _check_argument(self, operator: Operator, index: int, in_aten: bool) -> bool:
+        argument, diagnostics = operator.schema.arguments[index], self._diagnostics
+        name, messages, type_fault = argument.name, diagnostics.count, None
+        if name in RESERVED or name in _TAKEN_BY_GENERATED_CODE:
+            reason = objection(name) or f"taken, as {_TAKEN_BY_GENERATED_CODE[name]}"
+            message = f"the argument name '{name}' is {reason}"
+            diagnostics.error(operator.origin.argument(index), message, f"rename it, perhaps to '{name}_'")
+        form = argument.annotated_type, argument.default
+        if form not in self._sound_forms[in_aten]:
+            if name in RESERVED:
+                argument = make_argument(f"{name}_", argument.type, argument.alias, argument.default)
+            type_fault = self._type_fault(argument.type, in_aten)
+            if not type_fault and in_aten and argument.type.required.text in ("bool[]", "bool[0]"):
+                message = f"ATen passes '{name}' as a std::array, so its 'bool[]' needs a size"
+                type_fault = message, "write it like 'bool[3]'"
+            if fault := type_fault or default_fault(argument) or runtime_rules.argument_fault(argument):
+                diagnostics.error(operator.origin.argument(index), *fault)
+            elif fault := misread_default(argument):
+                diagnostics.warning(operator.origin.argument(index), *fault)
+        if diagnostics.count == messages:
+            self._sound_forms[in_aten].add(form)
+            self._sound_arguments[in_aten].add(argument)
+        return type_fault is None
+
+    def _check_results(self, operator: Operator) -> bool:
+        """Whether their types are known."""
+        names, is_legible = set(), True
+        for index, result in enumerate(operator.schema.returns):
+            fault: Fault | None = None
+            if result.name in RESERVED:
+                fault = f"the result name '{result.name}' is {objection(result.name)}", "rename it"
+            elif result.name and result.name in names:
+                fault = f"the result '{result.name}' is repeated", None
+            elif result.annotated_type not in ("Tensor", "Tensor(a!)"):
+                in_aten = operator.schema.namespace == ATEN
+                fault = self._type_fault(result.type, in_aten) or runtime_rules.argument_fault(result)
+                is_legible &= fault is None
+            if fault:
+                self._diagnostics.error(operator.origin.result(index), *fault)
             names.add(result.name)
+        return is_legible
 
-    def _argument_fault(self, argument: Argument, in_aten: bool) -> _Fault | None:
-        name = argument.name
-        if name in CPP_KEYWORDS or name in PYTHON_KEYWORDS:
-            language = "C++" if name in CPP_KEYWORDS else "Python"
-            return f"the argument name '{name}' is a {language} keyword", f"rename it, perhaps to '{name}_'"
-        if in_aten and argument.type.required.text == "bool[]":
-            return f"ATen passes '{name}' as a std::array, so it needs a size", "write it like 'bool[3]'"
-        return self._type_fault(argument.type, in_aten) or default_fault(argument)
-
-    def _type_fault(self, type: Type, in_aten: bool) -> _Fault | None:
-        known = ATEN_TYPES if in_aten else _LIBRARY_TYPES
-        if type.name == "Dimname" and not self._release.named_tensors:
+    def _type_fault(self, type: Type, in_aten: bool) -> Fault | None:
+        known, name = _ATEN_TYPES if in_aten else _LIBRARY_TYPES, type.name
+        if name == "Dimname" and not self._release.named_tensors:
             message = f"PyTorch {self._release.name} has no named tensors, so no type 'Dimname'"
             return message, "if this file is from an older release, name that with --release"
-        if type.name in (OPTIONAL, LIST) or type.name in known:
+        if name == OPTIONAL and type.element.name == OPTIONAL:
+            return f"the type '{type}' has a '?' too many", None
+        if name in (OPTIONAL, LIST) or name in known:
             return next(filter(None, (self._type_fault(part, in_aten) for part in type.elements)), None)
-        if type.name in _LIBRARY_TYPES or type.name.startswith(_CLASS_PREFIX):
-            return (f"ATen's operators cannot use the type '{type}'", None) if in_aten else None
-        renamed = {"double": "float", "int64_t": "int", "long": "int", "string": "str"}.get(type.name)
-        fix = f"write '{renamed}'" if renamed else did_you_mean(type.name, known)
-        return f"the type '{type}' has no C++ form" if type.name[
-            0
-        ].isupper() else f"unknown type '{type}'", fix
+        if name in _LIBRARY_TYPES or re.fullmatch(CLASS_NAME, name):
+            help = "an operator outside ATen has a namespace, as in 'mylib::name'"
+            return (f"ATen's operators cannot use the type '{type}'", help) if in_aten else None
+        fix = f"write '{_FOREIGN_TYPES[name]}'" if name in _FOREIGN_TYPES else None
+        if name in RUNTIME_TYPES:
+            return f"the type '{type}' has no C++ form", fix
+        return f"unknown type '{type}'", fix or did_you_mean(name, known)
+
+
+def _name_fault(schema: Schema) -> Fault | None:
+    stem, namespace = schema.stem, schema.namespace
+    if namespace == ATEN and stem.endswith("_out"):
+        return f"'{stem}' ends in '_out', which C++ reserves for out variants", f"name it '{stem[:-4]}.out'"
+    if not schema.root:
+        return f"'{stem}' is only a suffix, not a name", None
+    words = namespace, stem, schema.overload_name, schema.identifier
+    if _DOUBTFUL_NAMES.isdisjoint(words) and not schema.overload_name.startswith("__"):
+        return None
+    for word in namespace, stem:
+        if reason := objection(word):
+            return f"'{word}' is {reason}, so it cannot be a name", None
+    if reason := cpp_objection(schema.identifier):
+        return f"'{schema.key}' is '{schema.identifier}' in C++, which is {reason}", None
+    if namespace == ATEN and schema.identifier in _STRUCT_MEMBERS:
+        return f"'{schema.key}' cannot name an operator's C++ struct, which has a member of that name", None
+    return runtime_rules.name_fault(schema)

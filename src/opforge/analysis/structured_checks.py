@@ -1,39 +1,48 @@
-"""Checks of structured operators: each entry by itself, then with its variants."""
+"""Checks of the keys that make one entry structured."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-
 from opforge.diagnostics import Diagnostics, did_you_mean
 from opforge.model.dispatch import COMPOSITE_KEYS, EXPLICIT, META, UFUNC_KEYS
-from opforge.model.groups import Group
+from opforge.model.keywords import cpp_objection
 from opforge.model.operator import Operator
 from opforge.model.types import ATEN_TYPES, SCALAR, TENSOR
 from opforge.model.ufunc import DTYPE_SETS, LOOP_KINDS
 from opforge.releases.profiles import Release
 
+_OUT_KEYS = ("structured_inherits", "precomputed", "ufunc_inner_loop")
 _UFUNC_TYPES = (TENSOR.text, SCALAR.text, "int", "float", "bool")
 
 
-def check_structured_keys(operator: Operator, release: Release, diagnostics: Diagnostics) -> None:
+def check_structured_keys(operator: Operator, release: Release, diagnostics: Diagnostics) -> bool:
+    """Whether the entry has the keys that suit its kind."""
     origin, schema = operator.origin, operator.schema
     if operator.structured and schema.kind != "out":
         fix = f"mark the out variant, and give this one 'structured_delegate: {schema.root}.out'"
         diagnostics.error(origin.key("structured"), "only an out operator can be 'structured'", fix)
-    elif operator.structured_delegate is not None and schema.kind in ("out", "mutable"):
+        return False
+    if operator.structured_delegate is not None and schema.kind in ("out", "mutable"):
         message = "only a functional or an in-place operator can have a 'structured_delegate'"
-        diagnostics.error(origin.key("structured_delegate"), message)
-    elif operator.structured:
+        diagnostics.error(
+            origin.key("structured_delegate"), message, "an out operator has 'structured: True'"
+        )
+        return False
+    stray = None if operator.structured else next(filter(origin.has, _OUT_KEYS), None)
+    if stray:
+        diagnostics.error(origin.key(stray), f"'{stray}' needs 'structured: True' on the same entry")
+    if operator.structured:
         _check_out(operator, diagnostics)
-    else:
-        for key in "structured_inherits", "precomputed", "ufunc_inner_loop":
-            if origin.has(key):
-                diagnostics.error(origin.key(key), f"'{key}' needs 'structured: True' on the same entry")
-        for key in release.structured_keys.intersection(operator.kernels) if operator.is_structured else ():
+    elif operator.is_structured:
+        for key in release.structured_keys.intersection(operator.kernels):
             message = f"the {key} kernel would never run: '{operator.structured_delegate}' provides it"
             diagnostics.error(origin.value("dispatch", key), message, "remove it, or 'structured_delegate'")
-    if not operator.is_structured:
-        return
+    if operator.is_structured:
+        _check_variant(operator, diagnostics)
+    return stray is None
+
+
+def _check_variant(operator: Operator, diagnostics: Diagnostics) -> None:
+    origin, schema = operator.origin, operator.schema
     if not operator.device_guard:
         diagnostics.error(origin.key("device_guard"), "a structured operator always has its 'device_guard'")
     if operator.manual_kernel_registration:
@@ -47,7 +56,8 @@ def check_structured_keys(operator: Operator, release: Release, diagnostics: Dia
 def _check_out(operator: Operator, diagnostics: Diagnostics) -> None:
     origin, signature = operator.origin, operator.schema.signature
     for argument in signature.mutated:
-        if argument.type is not TENSOR or argument not in signature.outs:
+        # One that is out of place, or of an unknown type, is reported with the schema.
+        if not argument.keyword_only or (argument.type is not TENSOR and argument.type.has_tensor):
             message = (
                 f"a structured operator can write only to Tensor out arguments, not to '{argument.name}'"
             )
@@ -67,10 +77,15 @@ def _check_out(operator: Operator, diagnostics: Diagnostics) -> None:
             if value.name in taken or value.name == value.name.upper():
                 message = f"the precomputed name '{value.name}' must be new, and not all capitals"
                 diagnostics.error(origin.value("precomputed", value.name), message)
-            elif value.type.core not in ATEN_TYPES:
-                diagnostics.error(
-                    origin.value("precomputed", value.type.core), f"a {value.type} cannot be precomputed"
+            elif reason := cpp_objection(value.name):
+                message = f"the precomputed name '{value.name}' is {reason}"
+                diagnostics.error(origin.value("precomputed", value.name), message)
+            elif value.type.core not in ATEN_TYPES or value.alias or value.default:
+                span, fix = (
+                    origin.value("precomputed", value.type.core),
+                    did_you_mean(value.type.core, ATEN_TYPES),
                 )
+                diagnostics.error(span, f"'{value}' cannot be precomputed", fix)
             taken.add(value.name)
     if operator.ufunc_inner_loop:
         _check_ufunc(operator, diagnostics)
@@ -101,74 +116,7 @@ def _check_ufunc(operator: Operator, diagnostics: Diagnostics) -> None:
             origin.value("dispatch", backend), f"'{key}' generates the {backend} kernel already"
         )
     for argument in inputs:
-        if argument.type.text not in _UFUNC_TYPES:
+        if argument.type.text not in _UFUNC_TYPES and argument.type.core in ATEN_TYPES:
             diagnostics.error(
                 operator.argument_span(argument), f"a ufunc cannot take the {argument.type} '{argument.name}'"
             )
-
-
-def check_structured(
-    operators: Sequence[Operator],
-    by_name: Mapping[str, Operator],
-    group_of: Mapping[str, Group],
-    tainted: Collection[str],
-    diagnostics: Diagnostics,
-) -> None:
-    for operator in operators:
-        if not (operator.structured or operator.structured_delegate) or operator.schema.root in tainted:
-            continue
-        group = group_of.get(operator.schema.qualified)
-        if operator.structured_delegate:
-            _check_delegate(operator, by_name, group, diagnostics)
-        elif group:
-            _check_delegators(group, diagnostics)
-        elif not any(
-            other.structured_delegate == operator.schema.key for other in _relatives(operator, by_name)
-        ):
-            message = (
-                f"the structured '{operator.schema.key}' has no functional variant with the same arguments"
-            )
-            diagnostics.error(operator.origin.key("structured"), message)
-
-
-def _relatives(operator: Operator, by_name: Mapping[str, Operator]) -> list[Operator]:
-    """The overloads that an out operator's variants are usually named."""
-    schema = operator.schema
-    overload = schema.overload_name.removesuffix("out").removesuffix("_")
-    stems = [f"{schema.namespace}::{schema.root}{suffix}" for suffix in ("", "_")]
-    names = [stem + ending for stem in stems for ending in ("", ".Tensor", f".{overload}")]
-    return [by_name[name] for name in names if name in by_name]
-
-
-def _check_delegate(
-    operator: Operator, by_name: Mapping[str, Operator], group: Group | None, diagnostics: Diagnostics
-) -> None:
-    name, schema = operator.structured_delegate or "", operator.schema
-    delegate = by_name.get(f"{schema.namespace}::{name}")
-    if group and group.out is delegate and group.out.structured:
-        return
-    span = operator.origin.value("structured_delegate")
-    if delegate is None:
-        fix = f"did you mean '{group.out.schema.key}'?" if group else None
-        diagnostics.error(span, f"the delegate '{name}' is not declared", fix)
-        return
-    there = delegate.origin.name(), f"'{name}' is declared here"
-    if not delegate.structured:
-        diagnostics.error(
-            span, f"the delegate '{name}' is not structured", "give it 'structured: True'", there
-        )
-    else:
-        message = f"'{schema.key}' differs from its delegate '{name}'"
-        fix = "they must agree in name, arguments, defaults and results, and have a functional variant"
-        diagnostics.error(span, message, fix, there)
-
-
-def _check_delegators(group: Group, diagnostics: Diagnostics) -> None:
-    name = group.out.schema.key
-    for member in group.members:
-        if not member.is_structured:
-            message = (
-                f"'{member.schema.key}' is a variant of the structured '{name}', so it must delegate to it"
-            )
-            there = group.out.origin.key("structured"), "it is made structured here"
-            diagnostics.error(member.origin.name(), message, f"add 'structured_delegate: {name}'", there)

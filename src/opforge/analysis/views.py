@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from opforge.analysis.families import essence
-from opforge.diagnostics import Diagnostics
+from opforge.diagnostics import Diagnostics, Span
 from opforge.model.dispatch import IMPLICIT, NON_FUNCTIONAL
 from opforge.model.groups import ViewGroup
 from opforge.model.operator import Operator, Quirk
@@ -58,7 +58,6 @@ def form_view_groups(
 def _is_sound(group: ViewGroup, copy_root: str, diagnostics: Diagnostics) -> bool:
     view, copy, inplace = group.view, group.copy, group.inplace
     schema, errors = view.schema, diagnostics.error_count
-    here = view.origin.name(), "the view is declared here"
     arguments, results = schema.arguments, [result.type for result in schema.returns]
     if "inplace_view" in view.tags:
         message = f"'{schema.key}' is tagged inplace_view, so its name must end in '_'"
@@ -86,12 +85,19 @@ def _is_sound(group: ViewGroup, copy_root: str, diagnostics: Diagnostics) -> boo
         )
     elif "view_copy" not in copy.tags:
         diagnostics.error(
-            copy.origin.name(), f"'{copy.schema.key}' copies a view", "add 'tags: view_copy'", here
+            copy.origin.name(),
+            f"'{copy.schema.key}' copies a view, so it needs the tag view_copy",
+            "add 'tags: view_copy'",
+            _here(view),
         )
     elif group.generates_copy and NON_FUNCTIONAL not in copy.kernels:
         message = f"'{copy.schema.key}' must name the {NON_FUNCTIONAL} kernel that is generated for it"
-        diagnostics.error(copy.origin.key("dispatch"), message, related=here)
+        diagnostics.error(copy.origin.key("dispatch"), message, related=_here(view))
     if inplace and group.decomposes and IMPLICIT not in inplace.kernels:
         message = f"'{inplace.schema.key}' must decompose, as '{schema.key}' does"
-        diagnostics.error(inplace.origin.key("dispatch"), message, related=here)
+        diagnostics.error(inplace.origin.key("dispatch"), message, related=_here(view))
     return diagnostics.error_count == errors
+
+
+def _here(view: Operator) -> tuple[Span, str]:
+    return view.origin.name(), "the view is declared here"

@@ -9,6 +9,8 @@ from opforge.diagnostics.source import Span
 
 Related = tuple[Span, str]
 
+_LONGEST = 400
+
 
 class Diagnostic(NamedTuple):
     severity: Literal["error", "warning", "note"]
@@ -35,17 +37,22 @@ class OpforgeError(Exception):
 
 def fail(where: Span | str | None, message: str, help: str | None = None) -> NoReturn:
     """Stops at a fault that nothing can be checked past."""
-    raise OpforgeError([Diagnostic("error", where, message, help)]) from None
+    raise OpforgeError([_tidy(Diagnostic("error", where, message, help))]) from None
 
 
 class Diagnostics:
     def __init__(self) -> None:
         self._found: list[Diagnostic] = []
-        self.error_count = 0
+        self.count = self.error_count = 0
 
     def add(self, diagnostic: Diagnostic) -> None:
-        self._found.append(diagnostic)
+        self._found.append(_tidy(diagnostic))
+        self.count += 1
         self.error_count += diagnostic.severity == "error"
+
+    def extend(self, diagnostics: Iterable[Diagnostic]) -> None:
+        for diagnostic in diagnostics:
+            self.add(diagnostic)
 
     def error(
         self, where: Span | str | None, message: str, help: str | None = None, related: Related | None = None
@@ -65,6 +72,20 @@ class Diagnostics:
             raise OpforgeError(self.in_order())
 
 
-def _position(diagnostic: Diagnostic) -> tuple[str, int]:
-    where = diagnostic.where
-    return (where.source.path, where.offset) if isinstance(where, Span) else (where or "", -1)
+def _tidy(diagnostic: Diagnostic) -> Diagnostic:
+    """Messages quote the user's text, which may be of any length and hold any character."""
+    message, help = diagnostic.message, diagnostic.help
+    return diagnostic._replace(message=_one_line(message), help=help and _one_line(help))
+
+
+def _one_line(text: str) -> str:
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[: 10 * _LONGEST])
+    return text if len(text) <= _LONGEST else f"{text[: _LONGEST // 3]}...{text[-_LONGEST // 3 :]}"
+
+
+def _position(diagnostic: Diagnostic) -> tuple[str, int, str]:
+    where, message = diagnostic.where, diagnostic.message
+    return (
+        (where.source.path, where.offset, message) if isinstance(where, Span) else (where or "", -1, message)
+    )

@@ -1,32 +1,67 @@
-"""Messages as a compiler prints them."""
+"""Messages as a compiler prints them, and as JSON for tools."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Final
 
 from opforge.diagnostics.messages import Diagnostic
 from opforge.diagnostics.source import Span
 
+JSON_VERSION: Final = 1
+
 _WIDTH = 160
+_COLOURS = {"error": "1;31", "warning": "1;35", "note": "1;36", "help": "1;32"}
 
 
-def render(diagnostics: Iterable[Diagnostic]) -> str:
+def render(diagnostics: Iterable[Diagnostic], colour: bool = False) -> str:
+    def paint(text: str, role: str) -> str:
+        return f"\033[{_COLOURS[role]}m{text}\033[0m" if colour else text
+
     lines = []
     for diagnostic in diagnostics:
-        lines.append(str(diagnostic))
-        if isinstance(diagnostic.where, Span):
-            lines += _excerpt(diagnostic.where)
+        parts = [(diagnostic.where, diagnostic.severity, diagnostic.message)]
         if diagnostic.related:
-            span, label = diagnostic.related
-            lines += [f"{span}: note: {label}", *_excerpt(span)]
+            parts.append((diagnostic.related[0], "note", diagnostic.related[1]))
+        for where, severity, message in parts:
+            lines.append(f"{where or 'opforge'}: {paint(f'{severity}:', severity)} {message}")
+            if isinstance(where, Span):
+                text, indent, length = _excerpt(where)
+                gutter = f"{where.line:5}"
+                carets = " " * indent + paint("^" * length, severity)
+                lines += [f"{gutter} | {text}", f"{' ' * len(gutter)} | {carets}"]
         if diagnostic.help:
-            lines.append(f"  help: {diagnostic.help}")
+            lines.append(f"  {paint('help:', 'help')} {diagnostic.help}")
     return "".join(f"{line}\n" for line in lines)
 
 
-def _excerpt(span: Span) -> list[str]:
+def _excerpt(span: Span) -> tuple[str, int, int]:
+    """The part of the line to show, and the indent and the length of its carets."""
     start = max(0, span.column - 1 - _WIDTH * 3 // 4)
-    text = span.source.lines[span.line - 1][start : start + _WIDTH].replace("\t", " ")
+    text = span.source.lines[span.line - 1][start : start + _WIDTH]
+    if not text.isprintable():
+        text = "".join(character if character.isprintable() else " " for character in text)
     indent = span.column - 1 - start
-    carets = "^" * max(1, min(span.length, len(text) - indent))
-    return [f"{span.line:5} | {text}", f"      | {' ' * indent}{carets}"]
+    return text, indent, max(1, min(span.length, len(text) - indent))
+
+
+def as_json(diagnostics: Iterable[Diagnostic]) -> dict[str, object]:
+    return {
+        "version": JSON_VERSION,
+        "diagnostics": [
+            {
+                "severity": severity,
+                **_place(where),
+                "message": message,
+                "help": help,
+                "related": related and {**_place(related[0]), "message": related[1]},
+            }
+            for severity, where, message, help, related in diagnostics
+        ],
+    }
+
+
+def _place(where: Span | str | None) -> dict[str, object]:
+    if isinstance(where, Span):
+        return {"path": where.source.path, "line": where.line, "column": where.column, "length": where.length}
+    return {"path": where, "line": None, "column": None, "length": None}

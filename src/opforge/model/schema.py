@@ -47,7 +47,8 @@ class Signature:
         self.more_arguments: Final = more_arguments
         self.more_returns: Final = more_returns
 
-        tensors, mutated, keywords, words = [], [], [], []
+        keywords: list[Argument] = []
+        tensors, mutated, words = [], [], []
         receiver, has_symint = None, False
         for argument in arguments:
             if argument.keyword_only:
@@ -131,7 +132,7 @@ class Schema:
 
     def __init__(self, name: str, overload_name: str, signature: Signature) -> None:
         namespace, _, stem = name.rpartition("::")
-        root, inplace = _split_stem(stem)
+        root, inplace = split_stem(stem)
         # As written, with its namespace if it has one. This is the runtime's `name`.
         self.name: Final = name
         self.overload_name: Final = overload_name
@@ -184,7 +185,7 @@ def _is_dunder(stem: str) -> bool:
     return len(stem) > 4 and stem[:2] == stem[-2:] == "__" and "_" not in stem[2:-2]
 
 
-def _split_stem(stem: str) -> tuple[str, bool]:
+def split_stem(stem: str) -> tuple[str, bool]:
     """The name that an operator shares with its variants, and whether it is the in-place one."""
     if stem[-1] != "_":
         return stem.removesuffix("_functional"), False

@@ -15,30 +15,30 @@ TUPLE: Final = "()"
 
 ATEN_TYPES: Final = frozenset(
     {"Tensor", "Scalar", "SymInt", "SymBool", "int", "float", "bool", "str", "ScalarType", "Layout"}
-    | {
-        "MemoryFormat",
-        "QScheme",
-        "Device",
-        "DeviceIndex",
-        "DimVector",
-        "Dimname",
-        "Generator",
-        "Storage",
-        "Stream",
-    }
+    | {"MemoryFormat", "QScheme", "Device", "DeviceIndex", "DimVector", "Dimname", "Generator"}
+    | {"Storage", "Stream"}
 )
+
+# The types that only C++ tells apart, each with what the runtime takes it for.
+RUNTIME_NAMES: Final = {
+    **dict.fromkeys(("SymInt", "ScalarType", "Layout", "MemoryFormat", "DeviceIndex"), "int"),
+    "ConstQuantizerPtr": "int",
+    "Dimname": "str",
+    "None": "NoneType",
+}
 
 
 class Type:
     """`name` is a base type's name, OPTIONAL, LIST, TUPLE, or a generic's name such as `Dict`."""
 
-    __slots__ = ("core", "elements", "has_symint", "has_tensor", "name", "size", "text")
+    __slots__ = ("core", "depth", "elements", "has_symint", "has_tensor", "name", "size", "text")
 
     def __init__(self, name: str, elements: tuple[Type, ...], size: int | None) -> None:
         self.name: Final = name
         self.elements: Final = elements
         self.size: Final = size
         self.text: Final[str] = spell_type(name, [element.text for element in elements], size)
+        self.depth: Final[int] = max((element.depth + 1 for element in elements), default=0)
         # The name that is left once every `?` and `[]` is peeled off.
         self.core: Final[str] = elements[0].core if name in (OPTIONAL, LIST) else name
         self.has_tensor: Final[bool] = self.core == "Tensor"
@@ -52,6 +52,10 @@ class Type:
     def required(self) -> Type:
         """This type without its `?`."""
         return self.elements[0] if self.name == OPTIONAL else self
+
+    @property
+    def runtime_name(self) -> str:
+        return RUNTIME_NAMES.get(self.name, self.name)
 
     def __str__(self) -> str:
         return self.text

@@ -3,90 +3,111 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from typing import Any
 
-from opforge.diagnostics import Diagnostics, Source, did_you_mean
-from opforge.model.dispatch import BACKEND_OF_KEY, COMPOSITE_KEYS, Kernel
-from opforge.model.operator import Declarations, Operator, Precomputed, UfuncLoop
-from opforge.model.schema import ATEN, Schema
-from opforge.model.types import Argument
-from opforge.syntax.origin import EntryOrigin, span_of_word, span_within
+from opforge.diagnostics import Diagnostics, Source, nearest
+from opforge.model.declarations import Declarations
+from opforge.model.dispatch import BACKEND_OF_KEY, COMPOSITE_KEYS
+from opforge.model.operator import Operator, Origin
+from opforge.model.schema import ATEN, Schema, make_signature
+from opforge.syntax.entry_values import READERS, EntryValues
+from opforge.syntax.origin import EntryOrigin, span_within
 from opforge.syntax.schema_lexer import SchemaFault
-from opforge.syntax.schema_parser import SchemaParser, parse_argument
-from opforge.syntax.values import ValueReader, split_words
-from opforge.syntax.yaml_nodes import Mapping, Node, Scalar, is_null, parse_yaml
+from opforge.syntax.schema_parser import SchemaParser
+from opforge.syntax.values import quoted, split_words
+from opforge.syntax.yaml_nodes import NULLS, Mapping, Node, Scalar, is_null, parse_yaml
 
-_CPP_NAME = re.compile(r"[A-Za-z_]\w*(::[A-Za-z_]\w*)*", re.ASCII)
-
-_Fields = dict[str, Any]
+_NAME = r"""[\s'">|-]*(?:(\w+)\s*::\s*)?(\w+)(?:\s*\.\s*(\w+))?"""
 
 
 def read_operators(source: Source, diagnostics: Diagnostics) -> Declarations:
-    reader = _EntryReader(source, diagnostics)
-    operators, unreadable = [], set()
-    for entry in reader.entries(parse_yaml(source, diagnostics), "func"):
-        if operator := reader.operator(entry):
-            operators.append(operator)
-        elif isinstance(func := entry.items["func"][1], Scalar):
-            name = "".join(func.text.partition("(")[0].split())
-            unreadable.add(name if "::" in name else f"{ATEN}::{name}")
-    return Declarations(tuple(operators), frozenset(unreadable))
+    reader = _FileReader(source, diagnostics)
+    previous = None
+    for node in reader.list_items(parse_yaml(source, diagnostics, "func"), "func"):
+        if isinstance(node, Mapping) and "func" in node.items:
+            reader.entry(node.items)
+        else:
+            reader.non_entry(node, previous)
+        previous = node
+    return Declarations(reader.operators, reader.unread_keys, frozenset(reader.lost_names))
 
 
-class _EntryReader(ValueReader):
+class _FileReader(EntryValues):
     def __init__(self, source: Source, diagnostics: Diagnostics) -> None:
         super().__init__(source, diagnostics)
+        self.operators: list[Operator] = []
+        self.unread_keys: dict[Origin, frozenset[str]] = {}
+        self.lost_names: set[str] = set()
         self._parser = SchemaParser()
-        # Each gives the value of the Operator field that has the key's name.
-        self._readers: dict[str, Callable[[str, Node], object]] = {
-            "tags": self._word_set,
-            "device_check": self._device_check,
-            "device_guard": self.boolean,
-            "structured": self.boolean,
-            "structured_delegate": self.text,
-            "structured_inherits": self._cpp_name,
-            "precomputed": self._precomputed,
-            "ufunc_inner_loop": self._ufunc_loops,
-            "autogen": lambda key, node: tuple(self.words(key, node)),
-            "cpp_no_default_args": self._word_set,
-            "use_const_ref_for_mutable_tensors": self.boolean,
-            "manual_cpp_binding": self.boolean,
-            "manual_kernel_registration": self.boolean,
-            "python_module": self._cpp_name,
-            "category_override": self._cpp_name,
-        }
+        # By key and text, the values that were read with no message. Most stand in many entries.
+        self._known_values: dict[tuple[str, str], object] = {}
 
-    def operator(self, entry: Mapping) -> Operator | None:
-        """None for an entry with any fault, so that analysis adds no messages that follow from it."""
-        errors = self.diagnostics.error_count
-        func = entry.items["func"][1]
-        schema = self._schema(func)
-        kernels: dict[str, Kernel] = {}
-        fields: _Fields = {}
-        for name, (key, node) in list(entry.items.items()):
+    def entry(self, items: dict[str, tuple[Scalar, Node]]) -> None:
+        fields: dict[str, Any] = {}
+        unread: set[str] = set()
+        known, diagnostics, given = self._known_values, self.diagnostics, items
+        for name, (key, node) in items.items():
             if name == "func":
                 continue
-            if name not in self._readers and name not in ("dispatch", "variants"):
-                self._unknown_key(key)
-            elif is_null(node):
-                # A key with no value says nothing, as if it were not there.
-                entry = Mapping(
-                    {k: item for k, item in entry.items.items() if k != name}, entry.start, entry.end
-                )
-            elif name == "dispatch":
-                kernels = self._kernels(node)
-            elif name == "variants":
-                fields["is_function"], fields["is_method"] = self._variants(node)
+            text = node.text if isinstance(node, Scalar) else None
+            if text and (name, text) in known:
+                fields[name] = known[name, text]
+            elif name not in READERS:
+                unread.add(self._unknown_key(key, unread))
+            elif text in NULLS and is_null(node) and READERS[name] is not EntryValues.boolean:
+                # A key with no value says nothing, as if it were not there. But a flag could mean either.
+                given = {other: item for other, item in given.items() if other != name}
             else:
-                fields[name] = self._readers[name](name, node)
-        if schema is None or not isinstance(func, Scalar) or self.diagnostics.error_count > errors:
-            return None
-        return Operator(schema, EntryOrigin(self.source, entry, func), kernels, **fields)
+                errors = diagnostics.error_count
+                fields[name] = READERS[name](self, name, node)
+                if diagnostics.error_count > errors:
+                    unread.add(name)
+                elif text and text not in NULLS and READERS[name] is not EntryValues.cpp_name:
+                    known[name, text] = fields[name]
+
+        func = items["func"][1]
+        schema = self._schema(func)
+        if not isinstance(func, Scalar):
+            func = Scalar("", func.start, func.start)
+        if schema is None:
+            schema = _stand_in(re.match(_NAME, func.text))
+            unread.add("func")
+        if "variants" in fields:
+            fields["is_function"], fields["is_method"] = fields.pop("variants")
+        # They are in the operator's own namespace, whether or not they say so.
+        if "::" in fields.get("structured_delegate", ""):
+            fields["structured_delegate"] = fields["structured_delegate"].removeprefix(
+                f"{schema.namespace}::"
+            )
+        if "autogen" in fields:
+            fields["autogen"] = tuple(
+                [name.removeprefix(f"{schema.namespace}::") for name in fields["autogen"]]
+            )
+        origin = EntryOrigin(self.source, given, func)
+        if unread:
+            self.unread_keys[origin] = frozenset(unread)
+        self.operators.append(Operator(schema, origin, fields.pop("dispatch", {}), **fields))
+
+    def non_entry(self, node: Node, previous: Node | None) -> None:
+        if isinstance(node, Mapping):
+            for name, (key, value) in node.items.items():
+                if name not in READERS and isinstance(value, Scalar) and "->" in value.text:
+                    self.error(key, f"unknown key '{name}'", "a schema's key is 'func'")
+                    rest = {other: item for other, item in node.items.items() if other != name}
+                    return self.entry({"func": (key, value), **rest})
+            # A dash too many has cut these keys off from their entry.
+            if isinstance(previous, Mapping) and "func" in previous.items:
+                origin, cut_off = self.operators[-1].origin, node.items.keys() - previous.items.keys()
+                self.unread_keys[origin] = self.unread_keys.get(origin, frozenset()) | cut_off
+        elif isinstance(node, Scalar):
+            found = re.finditer(rf"(?:^|\bfunc\s*:?){_NAME}", node.text)
+            self.lost_names.update(_stand_in(name).qualified for name in found)
+        self.not_an_entry(node, "func")
 
     def _schema(self, node: Node) -> Schema | None:
-        if not isinstance(node, Scalar):
-            self.error(node, "'func' must be a schema, such as 'neg(Tensor self) -> Tensor'")
+        if not isinstance(node, Scalar) or (node.text in NULLS and is_null(node)):
+            found = f", not {quoted(node)}" if node.end > node.start else ""
+            self.error(node, f"'func' must be a schema{found}", "write it like 'neg(Tensor self) -> Tensor'")
             return None
         try:
             return self._parser.parse(node.text)
@@ -95,90 +116,21 @@ class _EntryReader(ValueReader):
             self.diagnostics.error(span, fault.message, fault.help)
             return None
 
-    def _unknown_key(self, key: Scalar) -> None:
+    def _unknown_key(self, key: Scalar, unread: set[str]) -> str:
+        """The key that was likely meant."""
         if any(word in BACKEND_OF_KEY or word in COMPOSITE_KEYS for word in split_words(key.text)):
-            self.error(
-                key, f"'{key.text}' is a dispatch key, not a key of the entry", "indent it under 'dispatch:'"
-            )
+            if "dispatch" not in unread:
+                message = f"'{key.text}' is a dispatch key, not a key of the entry"
+                self.error(key, message, "indent the dispatch keys under 'dispatch:'")
+        elif key.text == "kernels":
+            message = "unknown key 'kernels': that is ExecuTorch's format, which opforge does not read"
+            self.error(key, message, "name a kernel for each dispatch key under 'dispatch:'")
         else:
-            self.unknown_key(key, ["func", "dispatch", "variants", *self._readers])
+            self.unknown_key(key, READERS)
+            return nearest(key.text, READERS) or key.text
+        return "dispatch"
 
-    def _word_set(self, key: str, node: Node) -> frozenset[str]:
-        return frozenset(self.words(key, node))
 
-    def _cpp_name(self, key: str, node: Node) -> str:
-        text = self.text(key, node)
-        if isinstance(node, Scalar) and not _CPP_NAME.fullmatch(text):
-            self.error(node, f"'{key}' must be an identifier, not '{text}'")
-        return text
-
-    def _variants(self, node: Node) -> tuple[bool, bool]:
-        words = self.words("variants", node) or ["function"]
-        for word in words:
-            if word not in ("function", "method"):
-                self.diagnostics.error(
-                    span_of_word(self.source, node, word),
-                    f"unknown variant '{word}'",
-                    did_you_mean(word, ["function", "method"]) or "the variants are 'function' and 'method'",
-                )
-        return "function" in words, "method" in words
-
-    def _device_check(self, key: str, node: Node) -> bool:
-        text = self.text(key, node)
-        if text and text not in ("NoCheck", "ExactSame"):
-            message = f"'{key}' must be NoCheck or ExactSame, not '{text}'"
-            self.error(node, message, did_you_mean(text, ["NoCheck", "ExactSame"]))
-        return text != "NoCheck"
-
-    def _kernels(self, node: Node) -> dict[str, Kernel]:
-        kernels: dict[str, Kernel] = {}
-        for keys, value in self.mapping("dispatch", node, "CPU: kernel").values():
-            if not isinstance(value, Scalar) or is_null(value):
-                self.error(keys, f"'{keys.text}' must name one kernel")
-                continue
-            if not _CPP_NAME.fullmatch(value.text):
-                self.error(value, f"the kernel name '{value.text}' is not a C++ identifier")
-            home, _, name = value.text.rpartition("::")
-            kernel = Kernel(name, f"{home}::native") if home else Kernel(name)
-            for key in split_words(keys.text):
-                if key in kernels:
-                    first = span_of_word(self.source, node, key), "its first kernel is here"
-                    span = span_of_word(self.source, keys, key)
-                    self.diagnostics.error(span, f"the dispatch key '{key}' is repeated", related=first)
-                kernels[key] = kernel
-        return kernels
-
-    def _precomputed(self, key: str, node: Node) -> Precomputed | None:
-        replacements: dict[str, tuple[Argument, ...]] = {}
-        additions: list[Argument] = []
-        for line in self.scalars(key, node):
-            replaced, arrow, declared = line.text.rpartition("->")
-            try:
-                values = tuple(map(parse_argument, declared.split(",")))
-            except SchemaFault as fault:
-                self.error(
-                    line, f"in '{key}': {fault.message}", fault.help or "write 'dim -> int dim, int size'"
-                )
-                continue
-            if arrow:
-                replacements[replaced.strip()] = values
-            else:
-                additions += values
-        return Precomputed(replacements, tuple(additions)) if replacements or additions else None
-
-    def _ufunc_loops(self, key: str, node: Node) -> dict[str, UfuncLoop] | None:
-        if isinstance(node, Scalar):
-            texts: dict[str, Node] = {"Generic": node}
-        else:
-            texts = {
-                name: value for name, (_, value) in self.mapping(key, node, "Generic: add (All)").items()
-            }
-        loops = {}
-        for name, value in texts.items():
-            if match := re.fullmatch(r"([A-Za-z_]\w*)\s*\(([^()]*)\)", self.text(name, value), re.ASCII):
-                loops[name] = UfuncLoop(match[1], tuple(split_words(match[2])))
-            elif isinstance(value, Scalar):
-                self.error(
-                    value, f"'{name}' must name a function and its dtypes, such as 'add (Floating, Half)'"
-                )
-        return loops or None
+def _stand_in(name: re.Match[str] | None) -> Schema:
+    namespace, stem, overload = name.groups("") if name else ("", "?", "")
+    return Schema(f"{namespace or ATEN}::{stem}", overload, make_signature((), ()))

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from opforge.diagnostics import Source, Span
-from opforge.syntax.schema_parser import Extent, Layout, layout_of
-from opforge.syntax.yaml_nodes import Mapping, Node, Scalar, span_of
+from opforge.syntax.schema_grammar import Extent, Grammar, Layout
+from opforge.syntax.schema_lexer import SchemaFault
+from opforge.syntax.yaml_nodes import Node, Scalar, span_of
 
 
 class EntryOrigin:
-    def __init__(self, source: Source, entry: Mapping, func: Scalar) -> None:
+    def __init__(self, source: Source, items: dict[str, tuple[Scalar, Node]], func: Scalar) -> None:
         self._source = source
-        self._items = entry.items
+        self._items = items
         self._func = func
 
     def has(self, key: str) -> bool:
@@ -39,25 +40,38 @@ class EntryOrigin:
 
     @cached_property
     def _layout(self) -> Layout:
-        return layout_of(self._func.text)
+        try:
+            return Grammar(self._func.text).schema()[1]
+        except SchemaFault:
+            return Layout((0, len(self._func.text)), [], [])
 
 
 def span_of_word(source: Source, node: Node, word: str | None) -> Span:
     """Where the word first stands in a node, outside comments; failing that, the node."""
     if word:
-        pattern = re.compile(rf"\s#.*|(?<![\w.])({re.escape(word)})(?![\w.])")
-        for match in pattern.finditer(source.text, node.start, node.end):
-            if match[1]:
-                return Span(source, match.start(), len(word))
+        offset = _word_offsets(source, node).get(word)
+        if offset is None:
+            offset = source.text.find(word, node.start, node.end)
+        if offset >= 0:
+            return Span(source, offset, len(word))
     return span_of(source, node)
+
+
+# Messages about one node come in a row, and there may be one for each of its words.
+@lru_cache(1)
+def _word_offsets(source: Source, node: Node) -> dict[str, int]:
+    words = re.compile(r"\s#.*|[\w.]+").finditer(source.text, node.start, node.end)
+    return {word[0]: word.start() for word in reversed(list(words))}
 
 
 def span_within(source: Source, scalar: Scalar, extent: Extent) -> Span:
     """Places a part of a scalar's value in the file, where the value may be quoted or folded."""
     start, end = extent
-    if scalar.end - scalar.start == len(scalar.text):
+    if scalar.is_plain:
         return Span(source, scalar.start + start, end - start)
     position = scalar.start
+    if source.text[position] in ">|":
+        position = source.text.find("\n", position) + 1
     for character in "".join(scalar.text[: start + 1].split()):
         found = source.text.find(character, position, scalar.end)
         if found < 0:

@@ -6,14 +6,14 @@ import re
 from typing import NoReturn
 
 _TOKEN = re.compile(
-    r"""\s*(?:
+    r"""(?:\s+|\#[^\n]*|\\\n)*(?:
         (?P<word>[A-Za-z_][A-Za-z0-9_]*)
-      | (?P<number>0[xX][0-9A-Fa-f]+|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?j?)
-      | (?P<string>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')
-      | (?P<symbol>->|::|\.\.\.|\S)
+      | (?P<number>0[xX][0-9A-Fa-f.]+(?:[pP][-+]?[0-9]+)?|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?j?)
+      | (?P<string>(?P<three>"{3}|'{3})(?:[^\\]|\\.)*?(?P=three)|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')
+      | (?P<symbol>->|\.\.\.|\S)
       | (?P<end>\Z)
     )""",
-    re.VERBOSE,
+    re.VERBOSE | re.DOTALL,
 )
 
 
@@ -26,6 +26,10 @@ class SchemaFault(Exception):
         self.length = length
         self.message = message
         self.help = help
+
+
+class TooDeep(SchemaFault):
+    """A type or a default is past the limit on nesting."""
 
 
 class Lexer:
@@ -55,19 +59,22 @@ class Lexer:
         self.seek(self.end)
         return True
 
-    def expect(self, token: str, description: str | None = None) -> None:
+    def expect(self, token: str, description: str | None = None, help: str | None = None) -> None:
         if not self.accept(token):
-            self.expected(description or f"'{token}'")
+            self.expected(description or f"'{token}'", help)
 
-    def word(self, description: str) -> str:
+    def word(self, description: str, help: str | None = None) -> str:
         if self.kind != "word":
-            self.expected(description)
+            self.expected(description, help)
         return self.take()
 
-    def expected(self, description: str) -> NoReturn:
-        self.fault(
-            f"expected {description}, but {f'found {self.token!r}' if self.token else 'the schema ends'}"
-        )
+    def expected(self, description: str, help: str | None = None) -> NoReturn:
+        found = f"found '{self.token}'" if self.token else "the schema ends"
+        if self.token in ("'", '"'):
+            found, help = f"the string that this {self.token} opens is never closed", None
+        elif self.kind == "symbol" and not self.token.isascii():
+            found, help = f"{found} (U+{ord(self.token):04X})", "a schema is ASCII outside its strings"
+        self.fault(f"expected {description}, but {found}", help)
 
     def fault(self, message: str, help: str | None = None) -> NoReturn:
         raise SchemaFault(self.start, len(self.token), message, help)

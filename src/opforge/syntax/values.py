@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from opforge.diagnostics import Diagnostics, Source, Span, did_you_mean
-from opforge.syntax.yaml_nodes import Mapping, Node, Scalar, Sequence, is_null, span_of
+from opforge.syntax.yaml_nodes import Mapping, Node, Scalar, Sequence, Unreadable, is_null, span_of
 
-_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 class ValueReader:
@@ -25,7 +25,7 @@ class ValueReader:
 
     def boolean(self, key: str, node: Node) -> bool:
         text = node.text if isinstance(node, Scalar) else None
-        value = _BOOLEANS.get(text.lower()) if text else None
+        value = BOOLEANS.get(text.lower()) if text else None
         if value is None:
             found = f", not '{text}'" if text else ""
             self.error(
@@ -36,7 +36,7 @@ class ValueReader:
     def text(self, key: str, node: Node) -> str:
         if isinstance(node, Scalar):
             return node.text.strip()
-        self.error(node, f"'{key}' must be text, not a {'list' if isinstance(node, Sequence) else 'mapping'}")
+        self.error(node, f"'{key}' must be text, not {quoted(node)}")
         return ""
 
     def scalars(self, key: str, node: Node) -> list[Scalar]:
@@ -48,30 +48,42 @@ class ValueReader:
 
     def words(self, key: str, node: Node) -> list[str]:
         """`a, b` or `[a, b]`."""
+        if isinstance(node, Scalar) and not is_null(node):
+            return split_words(node.text)
         return [word for item in self.scalars(key, node) for word in split_words(item.text)]
 
     def mapping(self, key: str, node: Node, example: str) -> dict[str, tuple[Scalar, Node]]:
         if isinstance(node, Mapping):
             return node.items
         if not is_null(node):
-            unspaced = isinstance(node, Scalar) and ":" in node.text
-            help = "put a space after the ':'" if unspaced else None
-            self.error(node, f"'{key}' must be a mapping, such as '{example}'", help)
+            help: str | None = "remove the dashes"
+            if isinstance(node, Scalar):
+                help = "put a space after the ':'" if ":" in node.text else None
+            self.error(node, f"'{key}' must be a mapping, such as '{example}', not {quoted(node)}", help)
         return {}
 
     def entries(self, node: Node, first_key: str) -> list[Mapping]:
         """The mappings of a file that is one list, each of which has `first_key`."""
-        if not isinstance(node, Sequence):
-            if not is_null(node):
-                self.error(node, "the file must be a list of entries", f"start each with '- {first_key}:'")
-            return []
         entries = []
-        for item in node.items:
+        for item in self.list_items(node, first_key):
             if isinstance(item, Mapping) and first_key in item.items:
                 entries.append(item)
-            elif not is_null(item):
-                self.error(item, f"this entry has no '{first_key}' key", f"start it with '- {first_key}: '")
+            else:
+                self.not_an_entry(item, first_key)
         return entries
+
+    def list_items(self, root: Node, first_key: str) -> list[Node]:
+        if isinstance(root, Sequence):
+            return root.items
+        if not is_null(root):
+            message = f"the file must be a list of entries, not {quoted(root)}"
+            self.error(root, message, f"start each with '- {first_key}: '")
+        return []
+
+    def not_an_entry(self, node: Node, first_key: str) -> None:
+        if not is_null(node) and not isinstance(node, Unreadable):
+            message = f"this entry has no '{first_key}' key: it is {quoted(node)}"
+            self.error(node, message, f"start it with '- {first_key}: ', or remove its dash")
 
     def unknown_key(self, key: Scalar, known: Collection[str]) -> None:
         self.error(key, f"unknown key '{key.text}'", did_you_mean(key.text, known))
@@ -79,3 +91,12 @@ class ValueReader:
 
 def split_words(text: str) -> list[str]:
     return [word for part in text.split(",") if (word := part.strip())]
+
+
+def quoted(node: Node) -> str:
+    """The node, for a message."""
+    if isinstance(node, Scalar):
+        return f"'{node.text[:40]}{'...' * (len(node.text) > 40)}'"
+    if isinstance(node, Mapping) and node.items:
+        return f"a mapping with the key '{next(iter(node.items))}'"
+    return "a mapping" if isinstance(node, Mapping) else "a list"

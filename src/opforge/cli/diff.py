@@ -1,0 +1,53 @@
+"""opforge diff"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from opforge.analysis.changes import Change, changes_between
+from opforge.cli.file_options import add_file_options
+from opforge.cli.report import print_json
+from opforge.diagnostics import Diagnostics, OpforgeError
+from opforge.loading import load_file
+
+JSON_VERSION = 1
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("old", metavar="OLD", help="the earlier operator file")
+    parser.add_argument("new", metavar="NEW", help="the later operator file")
+    add_file_options(parser)
+    parser.add_argument("--format", choices=["text", "json"], default="text", help="(default: text)")
+    parser.set_defaults(no_warnings=True)
+
+
+def run(options: Namespace, diagnostics: Diagnostics) -> int:
+    models = []
+    for path in options.old, options.new:
+        try:
+            models.append(load_file(path, options.tags, options.release, diagnostics)[0])
+        except OpforgeError as error:
+            diagnostics.extend(error.diagnostics)
+    if diagnostics.error_count:
+        return 1
+    changes = changes_between(*models)
+    if options.format == "json":
+        print_json({"version": JSON_VERSION, "changes": [change._asdict() for change in changes]})
+    elif changes:
+        print(*map(_describe, changes), _summary(changes), sep="\n")
+    return 1 if any(change.breaks for change in changes) else 0
+
+
+def _describe(change: Change) -> str:
+    lines = [
+        f"{change.kind:8}{change.name}" + (f"  (breaks callers: {change.breaks})" if change.breaks else "")
+    ]
+    if change.old != change.new:
+        lines += [f"  {sign} {schema}" for sign, schema in (("-", change.old), ("+", change.new)) if schema]
+    return "\n".join([*lines, *(f"  {detail}" for detail in change.details)])
+
+
+def _summary(changes: list[Change]) -> str:
+    kinds = [change.kind for change in changes]
+    counts = ", ".join(f"{kinds.count(kind)} {kind}" for kind in ("added", "removed", "changed"))
+    return f"{counts}; callers break at {sum(change.breaks is not None for change in changes)}"

@@ -1,0 +1,75 @@
+"""One spelling for all the schemas, and all the entries, that mean the same."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from opforge.model.literals import ENUM_NAMES, ESCAPES, Value, default_value
+from opforge.model.operator import Operator
+from opforge.model.schema import Schema, make_signature
+from opforge.model.types import Argument, Type, intern_argument
+from opforge.model.ufunc import expand_dtypes
+
+_ESCAPED = {character: f"\\{letter}" for letter, character in ESCAPES.items() if letter not in "\n'"}
+
+
+def canonical_schema(schema: Schema) -> Schema:
+    """For the schema of a checked operator. It always has its namespace."""
+    signature = make_signature(tuple(map(_canonical_argument, schema.arguments)), schema.returns)
+    return Schema(f"{schema.namespace}::{schema.stem}", schema.overload_name, signature)
+
+
+@cache
+def _canonical_argument(argument: Argument) -> Argument:
+    if argument.default is None:
+        return argument
+    name, type = argument.name, argument.type
+    default = _spell(default_value(argument.default, type), type)
+    return intern_argument(
+        name, type, argument.annotated_type, argument.alias, default, argument.keyword_only
+    )
+
+
+def _spell(value: Value, type: Type) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(_spell(item, type) for item in value)}]"
+    if isinstance(value, str):
+        return '"' + "".join(map(_escape, value)) + '"'
+    if type.core == "float" and isinstance(value, int):
+        return str(float(value))
+    return ENUM_NAMES.get((type.core, str(value)), str(value))
+
+
+def _escape(character: str) -> str:
+    return _ESCAPED.get(character) or (f"\\{ord(character):03o}" if character < " " else character)
+
+
+def settings(operator: Operator) -> dict[str, object]:
+    """What the entry's keys say, given or implied, as plain data in a fixed order."""
+    precomputed, loops = operator.precomputed, operator.ufunc_inner_loop
+    return {
+        "variants": ["function"] * operator.is_function + ["method"] * operator.is_method,
+        "tags": sorted(operator.tags),
+        "dispatch": {key: f"{k.scope}::{k.name}" for key, k in sorted(operator.kernels.items())},
+        "device_check": operator.device_check,
+        "device_guard": operator.device_guard,
+        "structured": operator.structured,
+        "structured_delegate": operator.structured_delegate,
+        "structured_inherits": operator.structured_inherits,
+        "precomputed": precomputed
+        and {
+            "replace": {name: list(map(str, new)) for name, new in sorted(precomputed.replacements.items())},
+            "add": list(map(str, precomputed.additions)),
+        },
+        "ufunc_inner_loop": loops
+        and {
+            kind: {"function": loop.function, "dtypes": sorted(expand_dtypes(loop.dtypes))}
+            for kind, loop in sorted(loops.items())
+        },
+        "cpp_no_default_args": sorted(operator.cpp_no_default_args),
+        "use_const_ref_for_mutable_tensors": operator.use_const_ref_for_mutable_tensors,
+        "manual_cpp_binding": operator.manual_cpp_binding,
+        "manual_kernel_registration": operator.manual_kernel_registration,
+        "python_module": operator.python_module,
+        "category_override": operator.category_override,
+    }
