@@ -9,6 +9,7 @@ from opforge.releases.locate import default_aten_folder
 
 def pytest_addoption(parser):
     parser.addoption("--corpus", metavar="DIR", help="the folder of other projects' files, for tests/corpus")
+    parser.addoption("--update-golden", action="store_true", help="rewrite tests/golden/expected")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from itertools import product
+from typing import get_args
 
 from opforge.analysis.families import essence
+from opforge.analysis.generated_names import IN_VIEW_METAS, IN_VIEW_METAS_OF_LISTS
 from opforge.diagnostics import Diagnostics, Span
 from opforge.model.dispatch import IMPLICIT, NON_FUNCTIONAL
 from opforge.model.groups import ViewGroup
 from opforge.model.operator import Operator, Quirk
-from opforge.model.schema import ATEN
+from opforge.model.schema import ATEN, Kind
 from opforge.model.types import TENSOR, TENSOR_LIST
 
 
@@ -26,7 +29,8 @@ def form_view_groups(
         for operator in operators
         if operator.is_view and operator.schema.kind != "inplace"
     }
-    groups = []
+    position = {key: index for index, key in enumerate(relatives)}
+    groups: list[tuple[int, ViewGroup]] = []
     for view in operators:
         schema = view.schema
         if not view.is_view or schema.root in tainted or Quirk.GROUPS_DESPITE_VIEW in view.quirks:
@@ -51,8 +55,10 @@ def form_view_groups(
         # Outside ATen, a view need not take part in ATen's scheme of copies and inverses.
         takes_part = schema.namespace == ATEN or copy is not None
         if takes_part and copy_root not in tainted and _is_sound(group, copy_root, diagnostics):
-            groups.append(group)
-    return groups
+            # The inverses are members of one struct, in the order of each group's first entry.
+            keys = product([schema.namespace], (schema.root, copy_root), get_args(Kind), [shape])
+            groups.append((min(position[key] for key in keys if key in position), group))
+    return [group for _, group in sorted(groups, key=lambda placed: placed[0])]
 
 
 def _is_sound(group: ViewGroup, copy_root: str, diagnostics: Diagnostics) -> bool:
@@ -93,10 +99,22 @@ def _is_sound(group: ViewGroup, copy_root: str, diagnostics: Diagnostics) -> boo
     elif group.generates_copy and NON_FUNCTIONAL not in copy.kernels:
         message = f"'{copy.schema.key}' must name the {NON_FUNCTIONAL} kernel that is generated for it"
         diagnostics.error(copy.origin.key("dispatch"), message, related=_here(view))
+    if not group.decomposes and schema.namespace == ATEN:
+        _check_argument_names(view, diagnostics)
     if inplace and group.decomposes and IMPLICIT not in inplace.kernels:
         message = f"'{inplace.schema.key}' must decompose, as '{schema.key}' does"
         diagnostics.error(inplace.origin.key("dispatch"), message, related=_here(view))
     return diagnostics.error_count == errors
+
+
+def _check_argument_names(view: Operator, diagnostics: Diagnostics) -> None:
+    has_many = any(result.type is TENSOR_LIST for result in view.schema.returns)
+    taken = IN_VIEW_METAS | IN_VIEW_METAS_OF_LISTS if has_many else IN_VIEW_METAS
+    for index, argument in enumerate(view.schema.arguments):
+        # The viewed tensor is no part of a view meta.
+        if argument.name in (taken if index else ("reapply_views",)):
+            message = f"the argument name '{argument.name}' is one that a view's generated C++ uses itself"
+            diagnostics.error(view.origin.argument(index), message, "rename it, here and in the view's copy")
 
 
 def _here(view: Operator) -> tuple[Span, str]:

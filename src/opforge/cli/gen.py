@@ -144,8 +144,9 @@ def _check_shim_headers(build: Build, folder: str, diagnostics: Diagnostics) -> 
             removed = next((line[1:] for line in lines if line.startswith("-")), "")
             diagnostics.error(
                 Span(source, max(0, source.text.find(removed))),
-                "this header is the ABI of compiled models, and would change:\n" + "\n".join(lines),
-                "list any new argument under a new version in fallback_ops.py, then pass --update-aoti-c-shim",
+                "this header is the ABI of compiled models, and it would change",
+                "list any new argument under a new version in fallback_ops.py, then pass --update-aoti-c-shim. "
+                "The difference is:\n" + "\n".join(lines),
             )
 
 

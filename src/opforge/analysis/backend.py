@@ -1,0 +1,140 @@
+"""Resolves a backend's operator list against ATen."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from opforge.analysis.implied import default_kernel_name
+from opforge.diagnostics import Diagnostics, did_you_mean
+from opforge.model.backend import Backend, BackendFile, BackendKernel, Mention
+from opforge.model.dispatch import BACKEND_OF_KEY, Kernel
+from opforge.model.model import Model
+from opforge.model.operator import Operator
+from opforge.model.registration import Registration, Strategy
+from opforge.model.schema import ATEN
+
+_KEYS = frozenset({*BACKEND_OF_KEY, "FPGA", "MAIA", "Metal", "Vulkan"})
+
+_Listed = dict[str, tuple[Operator, Mention]]
+
+
+def resolve_backend(file: BackendFile, model: Model, diagnostics: Diagnostics) -> Backend:
+    key, span = file.backend
+    autograd_key = f"Autograd{key}"
+    lists = {name: _look_up(mentions, model, diagnostics) for name, mentions in file.lists.items()}
+    if key not in _KEYS:
+        fix = f"{did_you_mean(key, _KEYS) or ''} A device that PyTorch has no key for takes 'PrivateUse1'"
+        diagnostics.error(span, f"unknown backend '{key}'", fix.strip())
+    elif key in model.registrations:
+        diagnostics.error(span, f"ATen has {key} kernels of its own", "a new device takes 'PrivateUse1'")
+    elif lists["autograd"] and autograd_key not in _KEYS:
+        diagnostics.error(span, f"'{key}' has no autograd key, so it cannot list operators under 'autograd'")
+    forward = {**lists["full_codegen"], **lists["supported"], **lists["structured"]}
+    _check_lists(forward, lists, model, diagnostics)
+
+    class_name = file.class_name or f"{key}NativeFunctions"
+    scope = f"{file.cpp_namespace}::{class_name}"
+    kernels: dict[str, list[BackendKernel]] = {}
+    for dispatch_key, listed in (key, forward), (autograd_key, lists["autograd"]):
+        if listed or dispatch_key == key:
+            kernels[dispatch_key] = []
+        for name, (operator, mention) in listed.items():
+            kernel = Kernel(
+                default_kernel_name(operator.schema) + "_symint" * (name in lists["symint"]), scope
+            )
+            registration = Registration(operator, Strategy.KERNEL, kernel, model.group_of.get(name))
+            kernels[dispatch_key].append(
+                BackendKernel(registration, mention.span, name not in lists["full_codegen"])
+            )
+    registrations = {
+        dispatch_key: _registrations(own, lists["structured"], file.use_out_as_primary)
+        for dispatch_key, own in kernels.items()
+    }
+    return Backend(
+        key, file.cpp_namespace, class_name, file.device_guard, file.extra_headers, kernels, registrations
+    )
+
+
+def _look_up(mentions: Sequence[Mention], model: Model, diagnostics: Diagnostics) -> _Listed:
+    found: _Listed = {}
+    for mention in mentions:
+        name = mention.name if "::" in mention.name else f"{ATEN}::{mention.name}"
+        if operator := model.by_name.get(name):
+            found[name] = operator, mention
+        else:
+            known = [operator.schema.key for operator in model.operators]
+            overloads = [key for key in known if key.startswith(f"{mention.name}.")]
+            fix = (
+                f"name an overload: {', '.join(overloads)}"
+                if overloads
+                else did_you_mean(mention.name, known)
+            )
+            diagnostics.error(mention.span, f"unknown operator '{mention.name}'", fix)
+    return found
+
+
+def _check_lists(
+    forward: _Listed, lists: Mapping[str, _Listed], model: Model, diagnostics: Diagnostics
+) -> None:
+    for name, (operator, mention) in lists["symint"].items():
+        if (name in forward or name in lists["autograd"]) and not operator.schema.signature.has_symint:
+            diagnostics.error(mention.span, f"'{mention.name}' takes no SymInt", "remove it from 'symint'")
+    for name, (operator, mention) in lists["structured"].items():
+        if not operator.structured:
+            fix = (
+                f"list '{operator.structured_delegate}'"
+                if operator.structured_delegate
+                else "list it under 'supported'"
+            )
+            diagnostics.error(
+                mention.span, f"'{mention.name}' is not the out variant of a structured operator", fix
+            )
+        elif name in lists["supported"]:
+            there = lists["supported"][name][1].span, "it is under 'supported' here"
+            diagnostics.error(mention.span, f"'{mention.name}' is listed twice", related=there)
+    for name, (operator, mention) in lists["autograd"].items():
+        group = model.group_of.get(name)
+        for variant in group.members if group else [operator]:
+            if other := forward.get(variant.schema.qualified):
+                message = f"'{mention.name}' is under 'autograd', so no variant of it can be a plain kernel"
+                diagnostics.error(
+                    mention.span, message, related=(other[1].span, f"'{other[1].name}' is listed here")
+                )
+                break
+
+
+def _registrations(
+    kernels: Sequence[BackendKernel], structured: _Listed, out_is_primary: bool
+) -> list[Registration]:
+    """The backend's own kernels, then the variants that follow from them."""
+    found = {kernel.registration.operator.schema.qualified: kernel.registration for kernel in kernels}
+    own = list(found.values())
+    for operator, _, kernel, group, _ in own:
+        if group and operator.schema.qualified in structured:
+            del found[operator.schema.qualified]
+            for member in group.members:
+                found.setdefault(
+                    member.schema.qualified, Registration(member, Strategy.VIA_OUT_KERNEL, kernel, group)
+                )
+    for operator, _, _, group, _ in own:
+        if group and operator is group.functional and not out_is_primary:
+            for member in group.members:
+                found.setdefault(
+                    member.schema.qualified, Registration(member, Strategy.VIA_FUNCTIONAL, None, group)
+                )
+    return [
+        registration
+        for registration in found.values()
+        if not registration.operator.manual_kernel_registration
+    ]
+
+
+def missing_kernels(backend: Backend, defined: Mapping[str, int]) -> list[list[BackendKernel]]:
+    """The overloads of each name that has fewer definitions than it needs."""
+    by_name = defaultdict(list)
+    for kernels in backend.kernels.values():
+        for kernel in kernels:
+            if kernel.is_hand_written and kernel.registration.kernel:
+                by_name[kernel.registration.kernel.name].append(kernel)
+    return [overloads for name, overloads in by_name.items() if defined.get(name, 0) < len(overloads)]

@@ -1,0 +1,79 @@
+"""Reads a backend's list of operators, and finds the kernels that its C++ defines."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+
+from opforge.diagnostics import Diagnostics, Source, did_you_mean, fail
+from opforge.model.backend import BackendFile, Mention
+from opforge.syntax.values import ValueReader
+from opforge.syntax.yaml_nodes import Mapping, Node, Scalar, Sequence, is_null, parse_yaml
+
+_LISTS = ("supported", "autograd", "symint", "full_codegen", "structured")
+_SETTINGS = ("backend", "cpp_namespace", "class_name", "device_guard", "use_out_as_primary", "extra_headers")
+# Only the lazy tensor generator reads these.
+_IGNORED = ("non_native", "ir_gen")
+_KEYS = (*_SETTINGS, *_LISTS, *_IGNORED)
+
+_FOREIGN_KEYS = "keys that are for your project's own tools must be left out of the file that opforge reads"
+
+_IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*"
+_COMMENT_OR_STRING = re.compile(r'//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"')
+
+
+def read_backend(source: Source, diagnostics: Diagnostics) -> BackendFile:
+    """Raises OpforgeError unless the file says which backend it is."""
+    reader, root = ValueReader(source, diagnostics), parse_yaml(source, diagnostics)
+    if not isinstance(root, Mapping):
+        fail(reader.span(root), "the file must be a mapping with 'backend', 'cpp_namespace' and 'supported'")
+    nodes: dict[str, Node] = {}
+    for name, (key, node) in root.items.items():
+        if name not in _KEYS:
+            reader.error(key, f"unknown key '{name}'", did_you_mean(name, _KEYS) or _FOREIGN_KEYS)
+        elif not is_null(node):
+            nodes[name] = node
+
+    def name_at(key: str, pattern: str = _IDENTIFIER) -> str:
+        if key not in nodes:
+            return ""
+        text = reader.text(key, nodes[key])
+        if isinstance(nodes[key], Scalar) and not re.fullmatch(pattern, text):
+            reader.error(nodes[key], f"'{key}' must be a C++ name, not '{text}'")
+        return text
+
+    def mentions(key: str) -> list[Mention]:
+        node = nodes.get(key)
+        found = []
+        for item in node.items if isinstance(node, Sequence) else filter(None, [node]):
+            if isinstance(item, Mapping):
+                keys = ", ".join(map(repr, item.items))
+                message = f"an item of '{key}' is a name alone, but this one has keys of its own: {keys}"
+                reader.error(item, message, _FOREIGN_KEYS)
+            else:
+                found += [Mention(name.text.strip(), reader.span(name)) for name in reader.scalars(key, item)]
+        return found
+
+    headers = mentions("extra_headers")
+    for header in headers:
+        if not re.fullmatch(r"[\w./+-]+", header.name):
+            diagnostics.error(header.span, f"'{header.name}' is not the path of a header")
+    missing = [key for key in ("backend", "cpp_namespace") if key not in nodes]
+    if missing:
+        fail(reader.span(root)._replace(length=1), f"the file has no {' and no '.join(map(repr, missing))}")
+    return BackendFile(
+        backend=Mention(reader.text("backend", nodes["backend"]), reader.span(nodes["backend"])),
+        cpp_namespace=name_at("cpp_namespace", rf"{_IDENTIFIER}(::{_IDENTIFIER})*"),
+        class_name=name_at("class_name") or None,
+        device_guard="device_guard" in nodes and reader.boolean("device_guard", nodes["device_guard"]),
+        use_out_as_primary="use_out_as_primary" in nodes
+        and reader.boolean("use_out_as_primary", nodes["use_out_as_primary"]),
+        extra_headers=[header.name for header in headers],
+        lists={key: mentions(key) for key in _LISTS},
+    )
+
+
+def count_definitions(source: Source, class_name: str) -> Counter[str]:
+    """How many overloads of each member the C++ defines. A call has no `{` after its arguments."""
+    code = _COMMENT_OR_STRING.sub(" ", source.text)
+    return Counter(re.findall(rf"\b{class_name}\s*::\s*(\w+)\s*\((?:[^();{{}}]|\([^()]*\))*\)\s*\{{", code))

@@ -1,0 +1,1 @@
+"""An out-of-tree backend's class of kernels, and the sources that register them."""

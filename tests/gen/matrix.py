@@ -1,0 +1,80 @@
+"""Every release and flag. `python -m tests.gen.matrix [VERSION...]` compares them all on the real files."""
+
+import random
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from opforge.releases.profiles import nearest_release, parse_version
+from tests.trees import ENVIRONMENT, ROOT
+
+VERSIONS = ["2.7.1", "2.8.0", "2.9.1", "2.10.0", "2.11.0", "2.12.1", "2.13.0", "2.14.1", "2.15.0", "2.16.0"]
+
+_FLAGS = [
+    ["--per-operator-headers"],
+    ["--output-dependencies", "out/generated.cmake"],
+    ["--dry-run", "-o", "lists/dry.cmake"],
+    ["--generate", "headers"],
+    ["--generate", "sources", "declarations_yaml"],
+    ["--rocm"],
+    ["--mps"],
+    ["--xpu"],
+    ["--mtia"],
+    ["--op-registration-whitelist", "aten::add", "aten::empty.memory_format", "aten::zq_ramp"],
+    ["--op_selection_yaml_path", str(ROOT / "tests/gen/selection.yaml")],
+    ["--backend-whitelist", "CPU", "QuantizedCPU", "Meta"],
+    ["--static-dispatch-backend", "CPU"],
+    ["--static_dispatch_backend", "CPU", "QuantizedCPU"],
+    ["--skip-dispatcher-op-registration"],
+    ["--force_schema_registration"],
+    ["--update-aoti-c-shim"],
+    ["--extend-aoti-c-shim"],
+    ["--headeronly-install-dir", "headeronly"],
+    ["--native-aot-ops-dir", str(ROOT / "tests/gen/native_aot")],
+]
+
+
+def each_flag(version):
+    """Those that this release's torchgen has."""
+    release = nearest_release(parse_version(version))
+    exists = {
+        "--mtia": "MTIA" in release.optional_keys,
+        "--headeronly-install-dir": release.headeronly_tags,
+        "--native-aot-ops-dir": release.native_aot,
+    }
+    return [flag for flag in _FLAGS if exists.get(flag[0], True)]
+
+
+def combinations(version, count):
+    rng = random.Random(version)
+    # A dry run would leave little to compare, and the two ways to select exclude each other.
+    for _ in range(count):
+        left_out = {"--dry-run", rng.choice(["--op-registration-whitelist", "--op_selection_yaml_path"])}
+        flags = [flag for flag in each_flag(version) if flag[0] not in left_out]
+        yield [word for flag in rng.sample(flags, rng.randint(4, 8)) for word in flag]
+
+
+def _compare(run):
+    result = subprocess.run(
+        [ROOT / "tools/side-by-side", *run], capture_output=True, text=True, env=ENVIRONMENT
+    )
+    print(f"{' '.join(run)}\n    {(result.stdout + result.stderr).strip()}", flush=True)
+    return result.returncode
+
+
+def main(versions):
+    runs = []
+    for version in versions:
+        runs += [[version], [version, "--per-operator-headers"]]
+        runs += [[version, *flags] for flags in combinations(version, 1)]
+        if version == "2.13.0":
+            runs += [[version, *flag] for flag in each_flag(version)[1:]]
+        runs += [[version, *flag] for flag in each_flag(version) if flag[0] == "--native-aot-ops-dir"]
+    with ThreadPoolExecutor(2) as pool:
+        failures = sum(map(bool, pool.map(_compare, runs)))
+    print(f"{len(runs) - failures} passed, {failures} failed")
+    return bool(failures)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:] or VERSIONS))

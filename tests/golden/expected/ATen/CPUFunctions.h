@@ -1,0 +1,2 @@
+// [inline_headers]
+#include <ATen/CPUFunctions_inl.h>

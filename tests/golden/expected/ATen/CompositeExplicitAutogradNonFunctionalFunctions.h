@@ -1,0 +1,2 @@
+// [inline_headers]
+#include <ATen/CompositeExplicitAutogradNonFunctionalFunctions_inl.h>

@@ -1,0 +1,2 @@
+// [inline_headers]
+#include <ATen/CompositeImplicitAutogradFunctions_inl.h>

@@ -1,0 +1,6 @@
+// [dispatch_namespace]
+compositeimplicitautogradnestedtensor
+// [DispatchKeyFunctions_inl_includes]
+
+// [dispatch_namespaced_declarations]
+

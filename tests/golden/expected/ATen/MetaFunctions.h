@@ -1,0 +1,2 @@
+// [inline_headers]
+#include <ATen/MetaFunctions_inl.h>

@@ -1,0 +1,6 @@
+// [operator_headers]
+
+// [static_dispatch_extra_headers]
+
+// [definitions]
+

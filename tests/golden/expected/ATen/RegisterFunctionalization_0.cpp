@@ -1,0 +1,6 @@
+// [ops_headers]
+
+// [func_definitions]
+
+// [func_registrations]
+

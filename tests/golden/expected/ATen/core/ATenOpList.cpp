@@ -1,0 +1,13 @@
+// [aten_ops]
+{"aten::glaze", ""},
+{"aten::glaze_", ""},
+{"aten::glaze", "out"},
+{"aten::blend", ""},
+{"aten::blend", "out"},
+{"aten::nudge_", ""},
+{"aten::ramp", ""},
+{"aten::peel", ""},
+{"aten::peel_copy", ""},
+{"aten::crest", ""},
+{"aten::nudge", "out"},
+{"aten::nudge", ""},

@@ -1,0 +1,4 @@
+// [enum_of_valid_tags]
+generated,
+out,
+view_copy
