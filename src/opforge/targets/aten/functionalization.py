@@ -79,14 +79,14 @@ def _kernel(operator: Operator, prototype: Prototype, statements: Iterable[str])
 
 def _renamed(signature: Signature, suffix: str) -> str:
     """The arguments, with each tensor replaced by the local of that suffix."""
-    return ", ".join([f"_{a.name}{suffix}" if a.type.has_tensor else a.name for a in signature.arguments])
+    return ", ".join([f"_{a.name}{suffix}.value" if a.type.has_tensor else a.name for a in signature.arguments])
 
 
 def _meta_run(operator: Operator, condition: str, result: str = "") -> list[str]:
     signature = operator.schema.signature
     return [
         f"if ({condition}) {{",
-        *[f"  auto _{tensor.name}_meta = to_meta({tensor.name});" for tensor in signature.tensors],
+        *[f"  auto _{t.name}_meta = opforge::on_meta(to_meta, {t.name});" for t in signature.tensors],
         "  const opforge::MetaRun _scope(exclude_keys_for_meta_dispatch);",
         f"  {result}at::_ops::{operator.schema.identifier}::call({_renamed(signature, '_meta')});",
         "}",
@@ -108,20 +108,20 @@ def mutation_kernel(mutation: Mutation, lowering: Lowering, stubs: str = "at::_o
     returned = [
         argument.name for result in signature.returns if (argument := signature.returned_argument(result))
     ]
-    statements.append(
-        f"if (!opforge::all_functional({', '.join([t.name for t in signature.tensors if t.alias])})) {{"
-    )
+    statements += [
+        "opforge::Unwrapped _scope;",
+        f"if (!opforge::all_functional({', '.join([t.name for t in signature.tensors if t.alias])})) {{",
+    ]
     if inputs := ", ".join([tensor.name for tensor in signature.tensors if not tensor.alias]):
         statements.append(f"  opforge::check_inputs_are_plain({inputs});")
     plain_call = f"{stubs}::{schema.identifier}::call({_renamed(signature, '_plain')});"
     statements += [
-        "  const opforge::Unwrapped _scope;",
         f"  {plain_call}\n  {return_statement(returned)[0]}" if returned else f"  return {plain_call}",
         "}",
     ]
 
     goal = lowering.dispatcher(functional)
-    given = {tensor.name: f"_{tensor.name}_plain" for tensor in signature.tensors}
+    given = {tensor.name: f"_{tensor.name}_plain.value" for tensor in signature.tensors}
     out = given[signature.outs[0].name] if signature.outs else ""
     if functional.schema.signature.options:
         given.update(options_of(out))
@@ -129,21 +129,19 @@ def mutation_kernel(mutation: Mutation, lowering: Lowering, stubs: str = "at::_o
         given["dtype"] = f"dtype.value_or({out}.scalar_type())"
     arguments = ", ".join(arguments_for(prototype.parameters, goal.parameters, given))
     statements += [
-        f"{goal.returns} _result;",
-        "{\n  const opforge::Unwrapped _scope;",
-        f"  _result = {stubs}::{functional.schema.identifier}::call({arguments});",
+        f"opforge::Local<{goal.returns}> _result{{{stubs}::{functional.schema.identifier}::call({arguments})}};",
         *(_with_strides_of(out) if Quirk.KEEPS_OUT_STRIDES in operator.quirks else ()),
-        "}",
+        "_scope.end();",
     ]
     fresh = range(0 if returned else len(signature.returns))
     statements += [
-        f"auto _result{index} = opforge::functional::to_functional_tensor({result_element('_result', index, count)});"
+        f"auto _result{index} = opforge::functional::to_functional_tensor({result_element('_result.value', index, count)});"
         if signature.returns[index].type.has_tensor
-        else f"auto _result{index} = {result_element('_result', index, count)};"
+        else f"auto _result{index} = {result_element('_result.value', index, count)};"
         for index in fresh
     ]
     statements += [
-        f"opforge::update({written.name}, {result_element('_result', index, count)});"
+        f"opforge::update({written.name}, {result_element('_result.value', index, count)});"
         for written, index in updates
     ]
     statements += return_statement(returned or [f"_result{index}" for index in fresh])
@@ -154,11 +152,14 @@ def _with_strides_of(out: str) -> list[str]:
     """As in eager mode: an out tensor keeps its strides unless it must be resized."""
 
     def same(what: str) -> str:
-        return f"TORCH_GUARD_OR_FALSE(c10::sym_equals({out}.sym_{what}(), _result.sym_{what}()))"
+        return f"TORCH_GUARD_OR_FALSE(c10::sym_equals({out}.sym_{what}(), _result.value.sym_{what}()))"
 
     return [
-        f"  if (!{same('sizes')}) {{\n    _result = _result.contiguous();",
-        f"  }} else if (!{same('strides')}) {{\n    _result = at::_ops::copy::call({out}, _result, false);\n  }}",
+        f"if (!{same('sizes')}) {{",
+        "  _result.value = _result.value.contiguous();",
+        f"}} else if (!{same('strides')}) {{",
+        f"  _result.value = at::_ops::copy::call({out}, _result.value, false);",
+        "}",
     ]
 
 
@@ -182,23 +183,24 @@ def _view_kernel(build: Build, group: ViewGroup, operator: Operator) -> str:
         "}",
         "const bool reapply_views = opforge::functional::getFunctionalizationReapplyViewsTLS();",
         f"const bool _needs_strides = opforge::lacks_strides({base}) && !disable_meta_reference();",
-        f"{results} _strided;",
-        *_meta_run(operator, "_needs_strides", "_strided = "),
+        f"opforge::Local<{results}> _strided{{}};",
+        *_meta_run(operator, "_needs_strides", "_strided.value = "),
         f"auto _meta = {new_view_meta(build, group, operator)};",
     ]
     if in_place:
         statements.append(f"opforge::functional::mutate_view_meta({base}, _meta);")
     else:
         statements += [
-            f"{results} _result;",
-            "{\n  const opforge::Unwrapped _scope;",
-            f"  _result = reapply_views ? {view_call} : at::_ops::{group.copy.schema.identifier}::call({arguments});",
-            "}",
-            f"auto _view = opforge::functional::create_functional_tensor_with_view_meta(_result, {base}, _meta);",
+            "opforge::Unwrapped _scope;",
+            f"const opforge::Local<{results}> _result{{",
+            f"    reapply_views ? {view_call} : at::_ops::{group.copy.schema.identifier}::call({arguments})}};",
+            "_scope.end();",
+            "auto _view =",
+            f"    opforge::functional::create_functional_tensor_with_view_meta(_result.value, {base}, _meta);",
         ]
     result = base if in_place else "_view"
     statements += [
-        f"if (_needs_strides) {{\n  opforge::functional::set_sizes_strides_offset({result}, _strided);\n}}",
+        f"if (_needs_strides) {{\n  opforge::functional::set_sizes_strides_offset({result}, _strided.value);\n}}",
         f"return {result};",
     ]
     return _kernel(operator, prototype, statements)

@@ -13,13 +13,23 @@ namespace opforge {
 
 namespace functional = at::functionalization::impl;
 
+using Tensors = std::vector<at::Tensor>;
+using OptionalTensors = c10::List<std::optional<at::Tensor>>;
+
+// A local whose destructor is one call. Inlined, those of tensors would be most of each kernel.
+template <class T>
+struct Local {
+  C10_NOINLINE ~Local() {}
+  T value;
+};
+
 // Whether a wrapper first catches up with writes to its aliases. A view need not: it reads no data.
 enum Freshness { stale, synced };
 
-template <class Result, class Tensors>
-C10_NOINLINE Result unwrap_as(const Tensors& tensors, Freshness freshness) {
+template <class Result, class Given>
+Result unwrap_as(const Given& tensors, Freshness freshness) {
   if (!functional::isFunctionalTensor(tensors)) {
-    if constexpr (std::is_same_v<Result, Tensors>) {
+    if constexpr (std::is_same_v<Result, Given>) {
       return tensors;
     } else {
       return Result(tensors.begin(), tensors.end());
@@ -31,32 +41,29 @@ C10_NOINLINE Result unwrap_as(const Tensors& tensors, Freshness freshness) {
   return functional::from_functional_tensor(tensors);
 }
 
-inline at::Tensor unwrap(const at::Tensor& tensor, Freshness freshness = synced) {
-  return unwrap_as<at::Tensor>(tensor, freshness);
-}
+// For each kind of argument: `unwrap` gives the plain tensors inside it, and `on_meta` gives meta
+// tensors like them, made by the `to_meta` that the including file defines.
+#define OPFORGE_FOR_TENSORS(Result, Given)                                                   \
+  C10_NOINLINE inline Local<Result> unwrap(Given tensors, Freshness freshness = synced) {    \
+    return {unwrap_as<Result>(tensors, freshness)};                                          \
+  }                                                                                          \
+  C10_NOINLINE inline Local<Result> on_meta(Result (*to_meta)(Given), Given tensors) {       \
+    return {to_meta(tensors)};                                                               \
+  }
+OPFORGE_FOR_TENSORS(at::Tensor, const at::Tensor&)
+OPFORGE_FOR_TENSORS(std::optional<at::Tensor>, const std::optional<at::Tensor>&)
+OPFORGE_FOR_TENSORS(Tensors, at::ITensorListRef)
+OPFORGE_FOR_TENSORS(OptionalTensors, const OptionalTensors&)
+#undef OPFORGE_FOR_TENSORS
 
-inline std::optional<at::Tensor> unwrap(const std::optional<at::Tensor>& tensor, Freshness freshness = synced) {
-  return unwrap_as<std::optional<at::Tensor>>(tensor, freshness);
-}
-
-inline std::vector<at::Tensor> unwrap(const at::ITensorListRef& tensors, Freshness freshness = synced) {
-  return unwrap_as<std::vector<at::Tensor>>(tensors, freshness);
-}
-
-inline c10::List<std::optional<at::Tensor>> unwrap(
-    const c10::List<std::optional<at::Tensor>>& tensors,
-    Freshness freshness = synced) {
-  return unwrap_as<c10::List<std::optional<at::Tensor>>>(tensors, freshness);
-}
-
-template <class... Tensors>
-bool all_functional(const Tensors&... tensors) {
+template <class... Given>
+C10_NOINLINE bool all_functional(const Given&... tensors) {
   return (functional::isFunctionalTensor(tensors) && ...);
 }
 
-template <class Tensors>
-bool is_on_xla(const Tensors& tensors) {
-  if constexpr (std::is_same_v<Tensors, at::Tensor>) {
+template <class Given>
+bool is_on_xla(const Given& tensors) {
+  if constexpr (std::is_same_v<Given, at::Tensor>) {
     return tensors.device().is_xla();
   } else {
     return false;
@@ -71,15 +78,15 @@ bool is_on_xla(const Tensors& tensors) {
 }
 
 // A functional input must not leak into a plain tensor. XLA's are always functional, and may.
-template <class... Tensors>
-C10_NOINLINE void check_inputs_are_plain(const Tensors&... inputs) {
+template <class... Given>
+C10_NOINLINE void check_inputs_are_plain(const Given&... inputs) {
   if (!(is_on_xla(inputs) || ...) && (functional::isFunctionalTensor(inputs) || ...)) {
     refuse_write_to_plain_tensor();
   }
 }
 
-template <class Tensors, class Values>
-C10_NOINLINE void update_as(const Tensors& wrapper, const Values& value) {
+template <class Given>
+C10_NOINLINE void update_as(const Given& wrapper, const Given& value) {
   const auto before = functional::from_functional_tensor(wrapper);
   functional::replace_(wrapper, value);
   functional::commit_update(wrapper);
@@ -88,24 +95,27 @@ C10_NOINLINE void update_as(const Tensors& wrapper, const Values& value) {
 }
 
 // Makes `value` the content of a functional tensor, and so of all its aliases.
-template <class Values>
-void update(const at::Tensor& wrapper, const Values& value) {
-  if constexpr (std::is_same_v<Values, at::Tensor>) {
-    update_as(wrapper, value);
+template <class Given, class Value>
+C10_NOINLINE void update(const Given& wrapper, const Value& value) {
+  if constexpr (std::is_same_v<Given, at::Tensor> && std::is_same_v<Value, at::Tensor>) {
+    update_as<at::Tensor>(wrapper, value);
   } else {
     update_as(at::ITensorListRef(wrapper), at::ITensorListRef(value));
   }
 }
 
-inline void update(const at::ITensorListRef& wrappers, const at::ITensorListRef& values) {
-  update_as(wrappers, values);
-}
-
-// While it lives, calls skip functionalization and go to the kernels of the plain tensors.
-struct Unwrapped {
-  C10_NOINLINE Unwrapped() {}
+// Until it ends, calls skip functionalization and go to the kernels of the plain tensors.
+class Unwrapped {
+ public:
+  C10_NOINLINE Unwrapped() : guard_(std::in_place) {}
   C10_NOINLINE ~Unwrapped() {}
-  at::AutoDispatchSkipFunctionalize guard;
+
+  C10_NOINLINE void end() {
+    guard_.reset();
+  }
+
+ private:
+  std::optional<at::AutoDispatchSkipFunctionalize> guard_;
 };
 
 // While it lives, calls on meta tensors are hidden from the given transforms and modes too.

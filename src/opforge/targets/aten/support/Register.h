@@ -86,7 +86,7 @@ inline torch::CppFunction torch::dispatch(c10::DispatchKey, std::unique_ptr<opfo
 namespace opforge {
 namespace detail {
 
-C10_NOINLINE inline void add_kernel(
+[[gnu::cold]] C10_NOINLINE inline void add_kernel(
     torch::Library& library,
     const char* name,
     AnyFunction function,

@@ -70,9 +70,13 @@ template <class Device, size_t Count>
 class Outputs {
  public:
   Outputs() = default;
+  C10_NOINLINE ~Outputs() {}
 
   template <class... Tensors>
-  explicit Outputs(OutputMode mode, Tensors&... given) : mode_(mode), given_{&given...} {}
+  void give(OutputMode mode, Tensors&... given) {
+    mode_ = mode;
+    given_ = {&given...};
+  }
 
   // With `exact_strides`, a given tensor that has other strides gets a stand-in until write_back.
   C10_NOINLINE void set(
@@ -117,7 +121,7 @@ class Outputs {
     return std::move(owned_[index]);
   }
 
-  void write_back() {
+  C10_NOINLINE void write_back() {
     for (size_t index = 0; index < Count; ++index) {
       if (C10_UNLIKELY(owned_[index].defined())) {
         given_[index]->copy_(owned_[index]);
@@ -135,10 +139,14 @@ class Outputs {
 // `Names` is DimnameList in the releases that have named tensors, and else empty.
 template <class Base, class Device, size_t Count, class... Names>
 struct Structured final : Base {
-  Structured() {}
+  // Out of line, so that the three forms share the code that builds and destroys the base.
+  C10_NOINLINE Structured() {}
+  C10_NOINLINE ~Structured() override {}
 
   template <class... Tensors>
-  explicit Structured(OutputMode mode, Tensors&... given) : outputs(mode, given...) {}
+  C10_ALWAYS_INLINE explicit Structured(OutputMode mode, Tensors&... given) : Structured() {
+    outputs.give(mode, given...);
+  }
 
   void set_output_strided(
       int64_t index,
