@@ -79,16 +79,18 @@ def _kernel(operator: Operator, prototype: Prototype, statements: Iterable[str])
 
 def _renamed(signature: Signature, suffix: str) -> str:
     """The arguments, with each tensor replaced by the local of that suffix."""
-    return ", ".join([f"_{a.name}{suffix}.value" if a.type.has_tensor else a.name for a in signature.arguments])
+    return ", ".join(
+        [f"_{a.name}{suffix}.value" if a.type.has_tensor else a.name for a in signature.arguments]
+    )
 
 
-def _meta_run(operator: Operator, condition: str, result: str = "") -> list[str]:
+def _meta_run(operator: Operator, condition: str, result: str = "", stubs: str = "at::_ops") -> list[str]:
     signature = operator.schema.signature
     return [
         f"if ({condition}) {{",
         *[f"  auto _{t.name}_meta = opforge::on_meta(to_meta, {t.name});" for t in signature.tensors],
         "  const opforge::MetaRun _scope(exclude_keys_for_meta_dispatch);",
-        f"  {result}at::_ops::{operator.schema.identifier}::call({_renamed(signature, '_meta')});",
+        f"  {result}{stubs}::{operator.schema.identifier}::call({_renamed(signature, '_meta')});",
         "}",
     ]
 
@@ -100,7 +102,7 @@ def mutation_kernel(mutation: Mutation, lowering: Lowering, stubs: str = "at::_o
     statements = []
     if schema.kind == "inplace" and all(argument.type.name != "Storage" for argument in signature.arguments):
         # The in-place form refuses shapes that the functional one would broadcast.
-        statements += _meta_run(operator, "!disable_meta_reference()")
+        statements += _meta_run(operator, "!disable_meta_reference()", stubs=stubs)
     statements += [
         f"auto _{tensor.name}_plain = opforge::unwrap({tensor.name});" for tensor in signature.tensors
     ]

@@ -54,6 +54,8 @@ class Wrappers:
         self._lowering = lowering
         self._guards = guards
         self._home = home
+        # A library has several keys in one file, so each has its template in a namespace of its own.
+        self._structured_template = "at::Structured" if home == "at" else "Structured"
 
     def prototype(self, registration: Registration) -> Prototype:
         """Meta functions take plain integers, so the dispatcher converts for a structured wrapper."""
@@ -153,7 +155,7 @@ class Wrappers:
         keeps_values = group.out.precomputed and strategy is Strategy.STRUCTURED
         statements = [
             *self._device_check(operator, long_name(schema)),
-            f"at::Structured<{base}, {len(outs)}> _op{f'({comma_list(mode, *written)})' if mode else ''};",
+            f"{self._structured_template}<{base}, {len(outs)}> _op{f'({comma_list(mode, *written)})' if mode else ''};",
             f"{'const auto _precomputed = ' if keeps_values else ''}_op.meta({forward(prototype, lowering.meta(group))});",
         ]
         given = {out.name: f"_op.outputs[{index}]" for index, out in enumerate(outs)}
