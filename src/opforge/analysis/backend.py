@@ -8,13 +8,11 @@ from collections.abc import Mapping, Sequence
 from opforge.analysis.implied import default_kernel_name
 from opforge.diagnostics import Diagnostics, did_you_mean
 from opforge.model.backend import Backend, BackendFile, BackendKernel, Mention
-from opforge.model.dispatch import BACKEND_OF_KEY, Kernel
+from opforge.model.dispatch import BACKEND_KEYS, Kernel
 from opforge.model.model import Model
 from opforge.model.operator import Operator
 from opforge.model.registration import Registration, Strategy
 from opforge.model.schema import ATEN
-
-_KEYS = frozenset({*BACKEND_OF_KEY, "FPGA", "MAIA", "Metal", "Vulkan"})
 
 _Listed = dict[str, tuple[Operator, Mention]]
 
@@ -23,12 +21,12 @@ def resolve_backend(file: BackendFile, model: Model, diagnostics: Diagnostics) -
     key, span = file.backend
     autograd_key = f"Autograd{key}"
     lists = {name: _look_up(mentions, model, diagnostics) for name, mentions in file.lists.items()}
-    if key not in _KEYS:
-        fix = f"{did_you_mean(key, _KEYS) or ''} A device that PyTorch has no key for takes 'PrivateUse1'"
+    if key not in BACKEND_KEYS:
+        fix = f"{did_you_mean(key, BACKEND_KEYS) or ''} A device that PyTorch has no key for takes 'PrivateUse1'"
         diagnostics.error(span, f"unknown backend '{key}'", fix.strip())
     elif key in model.registrations:
         diagnostics.error(span, f"ATen has {key} kernels of its own", "a new device takes 'PrivateUse1'")
-    elif lists["autograd"] and autograd_key not in _KEYS:
+    elif lists["autograd"] and autograd_key not in BACKEND_KEYS:
         diagnostics.error(span, f"'{key}' has no autograd key, so it cannot list operators under 'autograd'")
     forward = {**lists["full_codegen"], **lists["supported"], **lists["structured"]}
     _check_lists(forward, lists, model, diagnostics)

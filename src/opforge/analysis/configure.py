@@ -14,7 +14,14 @@ from opforge.model.configuration import (
     ShimVersion,
     StaticRoute,
 )
-from opforge.model.dispatch import BACKEND_OF_KEY, COMPOSITE_KEYS, EXPLICIT, IMPLICIT, NON_FUNCTIONAL
+from opforge.model.dispatch import (
+    BACKEND_KEYS,
+    BACKEND_OF_KEY,
+    COMPOSITE_KEYS,
+    EXPLICIT,
+    IMPLICIT,
+    NON_FUNCTIONAL,
+)
 from opforge.model.model import Model
 from opforge.model.operator import Operator
 from opforge.releases.profiles import Release
@@ -49,7 +56,7 @@ def configure(
     ignored = ignored_keys(flags, release)
     available = [key for key in release.dispatch_keys if key not in ignored]
     for key in flags.whitelist:
-        if key not in release.dispatch_keys and key not in BACKEND_OF_KEY:
+        if key not in release.dispatch_keys and key not in BACKEND_KEYS:
             diagnostics.warning(
                 None, f"--backend-whitelist: unknown dispatch key '{key}'", did_you_mean(key, available)
             )

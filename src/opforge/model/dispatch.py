@@ -22,6 +22,9 @@ _FUNCTIONALITIES = ("", "Quantized", "Sparse", "SparseCsr", "NestedTensor", "Aut
 # `SparseCUDA` gives `CUDA`.
 BACKEND_OF_KEY: Final = {prefix + backend: backend for prefix in _FUNCTIONALITIES for backend in BACKENDS}
 
+# The keys that an out-of-tree backend can take.
+BACKEND_KEYS: Final = frozenset({*BACKEND_OF_KEY, "FPGA", "MAIA", "Metal", "Vulkan"})
+
 # These run on one of several devices, so their wrappers check and set it.
 GUARDED_KEYS: Final = frozenset(key for key, backend in BACKEND_OF_KEY.items() if backend in ("CUDA", "XPU"))
 

@@ -1,0 +1,42 @@
+PYTHON ?= python3
+CORPUS ?= ../shared/corpus
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+.PHONY: demo test lint corpus parity harness harness-2.7 benchmark system-packages
+
+# Generates ATen from PyTorch 2.13's operator file, into build/.
+demo: .venv/.opforge
+	@aten=$$(tools/release 2.13.0)/torchgen/packaged/ATen && rm -rf build/demo && \
+	opforge gen -s "$$aten" -d build/demo/ATen --aoti-install-dir build/demo/aoti --per-operator-headers --no-warnings
+
+test: lint system-packages
+	pytest -n 2 --dist loadfile
+
+lint: .venv/.dev
+	ruff check
+	ruff format --check
+	mypy
+	lint-imports
+
+# Other projects' files, which are not part of this repository.
+corpus: .venv/.dev system-packages
+	pytest -n 2 --dist loadfile tests/corpus --corpus $(CORPUS)
+
+parity: .venv/.dev
+	python -m tests.gen.matrix
+
+benchmark: .venv/.dev
+	python benchmarks/gen_speed.py
+
+system-packages:
+	@tools/system-packages
+
+.venv/.opforge: pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet --disable-pip-version-check --editable .
+	.venv/bin/python -m compileall -q src
+	touch $@
+
+.venv/.dev: .venv/.opforge
+	.venv/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@
