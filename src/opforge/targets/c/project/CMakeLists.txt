@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.18)
+project(opforge_aten LANGUAGES C CXX)
+
+if(NOT DEFINED LIBTORCH)
+  if(DEFINED ENV{LIBTORCH})
+    set(LIBTORCH "$ENV{LIBTORCH}")
+  else()
+    file(READ libtorch.path LIBTORCH)
+    string(REGEX REPLACE "[\r\n]+$" "" LIBTORCH "${LIBTORCH}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS libtorch.path)
+  endif()
+endif()
+if(NOT EXISTS "${LIBTORCH}/include/ATen/Operators.h")
+  message(FATAL_ERROR "There is no PyTorch in '${LIBTORCH}'. Name its folder with -DLIBTORCH=DIR.")
+endif()
+if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+add_library(opforge_aten SHARED src/operators.cpp src/runtime.cpp)
+add_library(opforge::aten ALIAS opforge_aten)
+set_target_properties(opforge_aten PROPERTIES
+  CXX_STANDARD 20
+  CXX_STANDARD_REQUIRED ON
+  CXX_VISIBILITY_PRESET hidden
+  INSTALL_RPATH "${LIBTORCH}/lib")
+# More optimisation only lengthens the build: the time goes to PyTorch's kernels.
+target_compile_options(opforge_aten PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+target_include_directories(opforge_aten PUBLIC include)
+target_include_directories(opforge_aten SYSTEM PRIVATE
+  "${LIBTORCH}/include" "${LIBTORCH}/include/torch/csrc/api/include")
+target_link_directories(opforge_aten PRIVATE "${LIBTORCH}/lib")
+target_link_libraries(opforge_aten PRIVATE torch torch_cpu c10)
+if(NOT APPLE)
+  # No symbol of libtorch is used, but it is what loads the CUDA kernels.
+  target_link_options(opforge_aten PRIVATE LINKER:--no-as-needed LINKER:--no-undefined)
+endif()
+
+install(TARGETS opforge_aten)
+install(DIRECTORY include/ TYPE INCLUDE)

@@ -1,0 +1,34 @@
+// The boundary between C and C++, which every function of the ABI crosses through `call`.
+#pragma once
+
+#include "arguments.h"
+#include "results.h"
+
+namespace opforge {
+
+// Records the exception in flight as this thread's last error.
+opf_status failure() noexcept;
+
+// In-place operators take `Tensor&`. The temporary lives until the call returns.
+template <class T>
+T& as_lvalue(T&& temporary) {
+  return temporary;
+}
+
+// Compiled once for each signature rather than for each operator, which keeps the build short.
+template <class Returned, class... Parameters, class Results, class... Arguments>
+C10_NOINLINE opf_status call(Returned (*function)(Parameters...), Results results, Arguments... arguments) {
+  try {
+    if constexpr (std::is_void_v<Returned>) {
+      static_cast<void>(results);
+      function(as_lvalue(from_c(As<std::remove_cvref_t<Parameters>>{}, arguments))...);
+    } else {
+      results.fill(function(as_lvalue(from_c(As<std::remove_cvref_t<Parameters>>{}, arguments))...));
+    }
+    return OPF_OK;
+  } catch (...) {
+    return failure();
+  }
+}
+
+} // namespace opforge

@@ -1,0 +1,51 @@
+// What several parts of the runtime share.
+#pragma once
+
+#include <c10/util/safe_numerics.h>
+
+#include "../call.h"
+
+namespace opforge {
+
+// A tensor argument for which the undefined tensor would give a wrong answer rather than an error.
+struct Defined : at::Tensor {};
+
+inline Defined from_c(As<Defined>, opf_tensor handle) {
+  Defined tensor{from_c(As<at::Tensor>{}, handle)};
+  TORCH_CHECK(tensor.defined(), "the tensor is undefined");
+  return tensor;
+}
+
+// Empty if a size is negative, or the count overflows.
+inline std::optional<uint64_t> byte_count(at::IntArrayRef shape, at::ScalarType dtype) {
+  uint64_t bytes = c10::elementSize(dtype);
+  for (int64_t size : shape) {
+    if (size < 0 || c10::mul_overflows(bytes, static_cast<uint64_t>(size), &bytes)) {
+      return std::nullopt;
+    }
+  }
+  return bytes;
+}
+
+// Puts the file's name before any error's message.
+template <class Body>
+auto about(std::string_view path, Body body) {
+  try {
+    return body();
+  } catch (const c10::Error& error) {
+    TORCH_CHECK(false, path, ": ", error.what_without_backtrace());
+  }
+}
+
+// Runs a body that captures what `call` cannot convert.
+template <class Body>
+opf_status guarded(Body body) {
+  try {
+    body();
+    return OPF_OK;
+  } catch (...) {
+    return failure();
+  }
+}
+
+} // namespace opforge

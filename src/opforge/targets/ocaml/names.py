@@ -1,0 +1,47 @@
+"""OCaml's names for operators and their arguments."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from opforge.model.schema import ATEN, Schema
+from opforge.model.types import Argument
+
+_KEYWORDS = frozenset(
+    """
+    _ and as asr assert begin class constraint do done downto effect else end exception external false
+    for fun function functor if in include inherit initializer land lazy let lor lsl lsr lxor match
+    method mod module mutable new nonrec object of open or private rec sig struct then to true try type
+    val virtual when while with
+    """.split()  # noqa: SIM905
+)
+
+
+def value_names(schemas: Sequence[Schema]) -> dict[str, str]:
+    """By qualified name. `add.Tensor` is `add_tensor`."""
+    exact = {
+        schema.qualified: schema.identifier
+        if schema.namespace == ATEN
+        else f"{schema.namespace}'{schema.identifier}"
+        for schema in schemas
+    }
+    uses = Counter(name.lower() for name in exact.values())
+    return {key: _legal(name if uses[name.lower()] > 1 else name.lower()) for key, name in exact.items()}
+
+
+def _legal(name: str) -> str:
+    # The usual mark for a keyword is `_`, but that would read as the in-place variant.
+    return f"{name}'" if name in _KEYWORDS else f"_'{name}" if name[0].isupper() else name
+
+
+def labels(arguments: Sequence[Argument]) -> list[str]:
+    """`end` is `end_`, and `A` is `a`. Where two come out alike, the later gets a prime."""
+    names: list[str] = []
+    for argument in arguments:
+        name = argument.name.lower()
+        name += "_" * (name in _KEYWORDS)
+        while name in names:
+            name += "'"
+        names.append(name)
+    return names

@@ -1,0 +1,37 @@
+(* Writes the flags that compile and link against PyTorch. *)
+
+let libtorch =
+  match Sys.getenv_opt "LIBTORCH" with
+  | Some folder when folder <> "" -> folder
+  | _ -> String.trim (input_line (open_in_bin Sys.argv.(1)))
+
+let inside = Filename.concat libtorch
+
+let write name flags =
+  let file = open_out name in
+  Printf.fprintf file "(%s)\n" (String.concat " " (List.map (Printf.sprintf "%S") flags));
+  close_out file
+
+let refuse format = Printf.ksprintf (fun message -> prerr_endline message; exit 1) format
+
+(* OCaml's linker hands its flags to a shell, unquoted. *)
+let is_plain = function
+  | 'a' .. 'z' | 'A' .. 'Z' | '0' .. '9' | '\128' .. '\255' -> true
+  | letter -> String.contains "/._-+@=~%" letter
+
+let () =
+  if Filename.is_relative libtorch || not (Sys.file_exists (inside "include/ATen/Operators.h")) then
+    refuse "There is no PyTorch in '%s'. Set LIBTORCH to its absolute path." libtorch;
+  String.iter
+    (fun letter ->
+      if not (is_plain letter) then
+        refuse "OCaml cannot link against a path with %C in it. Set LIBTORCH to a symbolic link to '%s'."
+          letter libtorch)
+    libtorch;
+  write "include_flags.sexp"
+    [ "-isystem"; inside "include"; "-isystem"; inside "include/torch/csrc/api/include" ];
+  (* No symbol of libtorch is used, but it is what loads the CUDA kernels. ocamlmklib passes on no
+     linker option but -rpath, so --no-as-needed rides with that. *)
+  let keep, cxx = if Sys.argv.(2) = "macosx" then ("", "-lc++") else (",--no-as-needed", "-lstdc++") in
+  write "link_flags.sexp"
+    [ "-L" ^ inside "lib"; "-Wl,-rpath," ^ inside "lib" ^ keep; "-ltorch"; "-ltorch_cpu"; "-lc10"; cxx ]

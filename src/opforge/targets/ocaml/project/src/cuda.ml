@@ -1,0 +1,5 @@
+external is_available : unit -> bool = "ml_cuda_is_available"
+external device_count : unit -> int = "ml_cuda_device_count"
+external cudnn_is_available : unit -> bool = "ml_cudnn_is_available"
+external cudnn_benchmark : unit -> bool = "ml_cudnn_benchmark"
+external set_cudnn_benchmark : bool -> unit = "ml_cudnn_set_benchmark"

@@ -1,0 +1,7 @@
+exception Error of string
+
+let () =
+  Callback.register_exception "Aten.Error" (Error "");
+  Printexc.register_printer (function Error message -> Some ("Aten.Error: " ^ message) | _ -> None)
+
+let fail format = Printf.ksprintf (fun message -> raise (Error message)) format

@@ -1,0 +1,2 @@
+(** How a loss function combines the losses of a batch. *)
+type t = None | Mean | Sum

@@ -1,0 +1,334 @@
+/* The stubs of the hand-written modules. */
+#include "stubs.h"
+
+#include <caml/bigarray.h>
+#include <caml/version.h>
+
+/* Ends a stub whose C function, called with the given arguments, has one result or none. */
+#define GIVE(type, convert, function, ...)             \
+  type result;                                         \
+  ml_leave(&call, function(__VA_ARGS__, &result));     \
+  CAMLreturn(convert(result))
+#define DO(function, ...)                  \
+  ml_leave(&call, function(__VA_ARGS__)); \
+  CAMLreturn(Val_unit)
+#define BEGIN   \
+  CAMLparam0(); \
+  ML_CALL(call)
+
+#define BOX(name, memory)                                                 \
+  static void release_##name(void *handle) { opf_##name##_free(handle); } \
+  static value of_##name(opf_##name handle) { return ml_of_handle(handle, release_##name, memory); }
+
+/* How much the last two keep alive cannot be known when they are made. */
+BOX(generator, 0)
+BOX(storage, 0)
+BOX(archive, 0)
+BOX(value, 0)
+BOX(optimizer, 1 << 20)
+BOX(module, 1 << 24)
+
+#define QUERY(name, type, convert)    \
+  value ml_##name(ML_UNIT) {          \
+    type result;                      \
+    ml_check(opf_##name(&result));    \
+    return convert(result);           \
+  }
+#define SETTING(name, convert)               \
+  value ml_##name(value setting) {           \
+    ml_check(opf_##name(convert(setting)));  \
+    return Val_unit;                         \
+  }
+#define HANDLE_QUERY(name, type, convert)              \
+  value ml_##name(value handle) {                      \
+    type result;                                       \
+    ml_check(opf_##name(ml_handle(handle), &result));  \
+    return convert(result);                            \
+  }
+#define TENSOR_QUERY(name, type, convert)                               \
+  value ml_tensor_##name(value tensor) {                                \
+    BEGIN;                                                              \
+    GIVE(type, convert, opf_tensor_##name, ml_tensor(&call, tensor));   \
+  }
+
+QUERY(cuda_device_count, int64_t, ml_of_int)
+QUERY(cuda_is_available, bool, ml_of_bool)
+QUERY(cudnn_is_available, bool, ml_of_bool)
+QUERY(cudnn_benchmark, bool, ml_of_bool)
+QUERY(grad_enabled, bool, ml_of_bool)
+SETTING(cudnn_set_benchmark, Bool_val)
+SETTING(set_grad_enabled, Bool_val)
+SETTING(manual_seed, Long_val)
+
+value ml_release(value handle) {
+  ml_handle_release(handle);
+  return Val_unit;
+}
+
+value ml_generator_new(value device, value seed) {
+  BEGIN;
+  GIVE(opf_generator, of_generator, opf_generator_new, ml_device(&call, device), Long_val(seed));
+}
+
+/* ---- Tensors ---- */
+
+TENSOR_QUERY(dim, int64_t, ml_of_int)
+TENSOR_QUERY(shape, opf_int_list, ml_of_int_list)
+TENSOR_QUERY(dtype, opf_dtype, ml_of_dtype)
+TENSOR_QUERY(layout, opf_layout, ml_of_layout)
+TENSOR_QUERY(device, opf_device, ml_of_device)
+TENSOR_QUERY(storage, opf_storage, of_storage)
+TENSOR_QUERY(item, opf_scalar, ml_of_scalar)
+TENSOR_QUERY(to_string, opf_string, ml_of_string)
+TENSOR_QUERY(requires_grad, bool, ml_of_bool)
+TENSOR_QUERY(grad, opf_tensor, ml_of_tensor)
+
+value ml_tensor_defined(value tensor) {
+  ML_CALL(call);
+  bool defined = opf_tensor_defined(ml_tensor(&call, tensor));
+  ml_leave(&call, OPF_OK);
+  return Val_bool(defined);
+}
+
+static opf_dtype dtype_of_bigarray(ml_call *call, const struct caml_ba_array *array) {
+  switch (array->flags & CAML_BA_KIND_MASK) {
+#if OCAML_VERSION >= 50200
+    case CAML_BA_FLOAT16: return OPF_FLOAT16;
+#endif
+    case CAML_BA_FLOAT32: return OPF_FLOAT32;
+    case CAML_BA_FLOAT64: return OPF_FLOAT64;
+    case CAML_BA_SINT8: return OPF_INT8;
+    case CAML_BA_UINT8:
+    case CAML_BA_CHAR: return OPF_UINT8;
+    case CAML_BA_SINT16: return OPF_INT16;
+    case CAML_BA_UINT16: return OPF_UINT16;
+    case CAML_BA_INT32: return OPF_INT32;
+    case CAML_BA_INT64:
+    case CAML_BA_CAML_INT:
+    case CAML_BA_NATIVE_INT: return OPF_INT64;
+    case CAML_BA_COMPLEX32: return OPF_COMPLEX64;
+    case CAML_BA_COMPLEX64: return OPF_COMPLEX128;
+    default: ml_fail(call, "PyTorch has no dtype for this kind of Bigarray");
+  }
+}
+
+value ml_tensor_of_bigarray(value bigarray, value shape) {
+  BEGIN;
+  struct caml_ba_array *array = Caml_ba_array_val(bigarray);
+  GIVE(opf_tensor, ml_of_tensor, opf_tensor_from_data, array->data, caml_ba_byte_size(array),
+       ml_int_list(&call, shape), dtype_of_bigarray(&call, array));
+}
+
+value ml_tensor_into_bigarray(value tensor, value bigarray) {
+  BEGIN;
+  CAMLxparam1(bigarray);
+  struct caml_ba_array *array = Caml_ba_array_val(bigarray);
+  opf_tensor source = ml_tensor(&call, tensor);
+  opf_dtype dtype = dtype_of_bigarray(&call, array);
+  void *data = array->data;
+  size_t bytes = caml_ba_byte_size(array);
+  ml_enter(&call);
+  DO(opf_tensor_to_data, source, dtype, data, bytes);
+}
+
+value ml_tensor_of_scalar(value dtype, value scalar) {
+  BEGIN;
+  GIVE(opf_tensor, ml_of_tensor, opf_tensor_from_scalar, ml_scalar(&call, scalar), ml_dtype_option(&call, dtype));
+}
+
+value ml_tensor_convert(value dtype, value device, value tensor) {
+  BEGIN;
+  opf_tensor source = ml_tensor(&call, tensor);
+  const opf_dtype *type = ml_dtype_option(&call, dtype);
+  const opf_device *place = ml_device_option(&call, device);
+  ml_enter(&call);
+  GIVE(opf_tensor, ml_of_tensor_aliased, opf_tensor_to, source, type, place);
+}
+
+value ml_tensor_get(value tensor, value index) {
+  BEGIN;
+  GIVE(opf_scalar, ml_of_scalar, opf_tensor_get, ml_tensor(&call, tensor), ml_int_list(&call, index));
+}
+
+value ml_tensor_set(value tensor, value index, value scalar) {
+  BEGIN;
+  DO(opf_tensor_set, ml_tensor(&call, tensor), ml_int_list(&call, index), ml_scalar(&call, scalar));
+}
+
+value ml_tensor_fill(value tensor, value scalar) {
+  BEGIN;
+  opf_tensor target = ml_tensor(&call, tensor);
+  opf_scalar number = ml_scalar(&call, scalar);
+  ml_enter(&call);
+  DO(opf_tensor_fill, target, number);
+}
+
+value ml_tensor_copy(value source, value destination) {
+  BEGIN;
+  opf_tensor from = ml_tensor(&call, source), to = ml_tensor(&call, destination);
+  ml_enter(&call);
+  DO(opf_tensor_copy, to, from);
+}
+
+/* ---- Autograd ---- */
+
+value ml_tensor_set_requires_grad(value tensor, value flag) {
+  BEGIN;
+  DO(opf_tensor_set_requires_grad, ml_tensor(&call, tensor), Bool_val(flag));
+}
+
+value ml_backward(value gradient, value retain, value create, value tensor) {
+  BEGIN;
+  opf_tensor root = ml_tensor(&call, tensor), seed = ml_tensor_option(&call, gradient);
+  ml_enter_long(&call);
+  DO(opf_backward, root, seed, Bool_val(retain), Bool_val(create));
+}
+
+value ml_grad(value outputs, value inputs, value grad_outputs, value flags) {
+  BEGIN;
+  opf_tensor_list of = ml_tensor_list(&call, outputs), by = ml_tensor_list(&call, inputs);
+  opf_tensor_list seeds = ml_tensor_list(&call, grad_outputs);
+  bool retain = Bool_val(Field(flags, 0)), create = Bool_val(Field(flags, 1)), unused = Bool_val(Field(flags, 2));
+  ml_enter_long(&call);
+  GIVE(opf_tensor_list, ml_of_tensor_list, opf_grad, of, by, seeds, retain, create, unused);
+}
+
+/* ---- Optimisers ---- */
+
+#define NUMBER(index) Double_val(Field(numbers, index))
+
+value ml_optimizer_sgd(value numbers, value nesterov) {
+  BEGIN;
+  GIVE(opf_optimizer, of_optimizer, opf_optimizer_sgd, NUMBER(0), NUMBER(1), NUMBER(2), NUMBER(3),
+       Bool_val(nesterov));
+}
+
+value ml_optimizer_adam(value numbers, value amsgrad) {
+  BEGIN;
+  GIVE(opf_optimizer, of_optimizer, opf_optimizer_adam, NUMBER(0), NUMBER(1), NUMBER(2), NUMBER(3), NUMBER(4),
+       Bool_val(amsgrad));
+}
+
+value ml_optimizer_rmsprop(value numbers, value centered) {
+  BEGIN;
+  GIVE(opf_optimizer, of_optimizer, opf_optimizer_rmsprop, NUMBER(0), NUMBER(1), NUMBER(2), NUMBER(3), NUMBER(4),
+       Bool_val(centered));
+}
+
+value ml_optimizer_add_parameters(value optimizer, value parameters) {
+  BEGIN;
+  DO(opf_optimizer_add_parameters, ml_handle(optimizer), ml_tensor_list(&call, parameters));
+}
+
+value ml_optimizer_set_learning_rate(value optimizer, value rate) {
+  BEGIN;
+  DO(opf_optimizer_set_learning_rate, ml_handle(optimizer), Double_val(rate));
+}
+
+value ml_optimizer_set_momentum(value optimizer, value momentum) {
+  BEGIN;
+  DO(opf_optimizer_set_momentum, ml_handle(optimizer), Double_val(momentum));
+}
+
+value ml_optimizer_zero_grad(value optimizer) {
+  BEGIN;
+  DO(opf_optimizer_zero_grad, ml_handle(optimizer));
+}
+
+value ml_optimizer_step(value optimizer) {
+  BEGIN;
+  CAMLxparam1(optimizer);
+  opf_optimizer handle = ml_handle(optimizer);
+  ml_enter_long(&call);
+  DO(opf_optimizer_step, handle);
+}
+
+/* ---- Files ---- */
+
+static value transfer(opf_status (*function)(opf_string, opf_string_list, opf_tensor_list), value path,
+                      value names, value tensors) {
+  BEGIN;
+  opf_string file = ml_string(&call, path);
+  opf_string_list keys = ml_string_list(&call, names);
+  opf_tensor_list items = ml_tensor_list(&call, tensors);
+  ml_enter_long(&call);
+  DO(function, file, keys, items);
+}
+
+value ml_save(value path, value names, value tensors) {
+  return transfer(opf_save, path, names, tensors);
+}
+
+value ml_load_into(value path, value names, value tensors) {
+  return transfer(opf_load_into, path, names, tensors);
+}
+
+value ml_archive_open(value path) {
+  BEGIN;
+  opf_string file = ml_string(&call, path);
+  ml_enter_long(&call);
+  GIVE(opf_archive, of_archive, opf_archive_open, file);
+}
+
+HANDLE_QUERY(archive_size, int64_t, ml_of_int)
+
+value ml_archive_name(value archive, value index) {
+  BEGIN;
+  GIVE(opf_string, ml_of_string, opf_archive_name, ml_handle(archive), Long_val(index));
+}
+
+value ml_archive_read(value archive, value name) {
+  BEGIN;
+  CAMLxparam1(archive);
+  opf_archive handle = ml_handle(archive);
+  opf_string key = ml_string(&call, name);
+  ml_enter_long(&call);
+  GIVE(opf_tensor, ml_of_tensor, opf_archive_read, handle, key);
+}
+
+/* ---- TorchScript ---- */
+
+value ml_module_load(value device, value path) {
+  BEGIN;
+  opf_string file = ml_string(&call, path);
+  const opf_device *place = ml_device_option(&call, device);
+  ml_enter_long(&call);
+  GIVE(opf_module, of_module, opf_module_load, file, place);
+}
+
+value ml_module_set_training(value module, value training) {
+  BEGIN;
+  DO(opf_module_set_training, ml_handle(module), Bool_val(training));
+}
+
+value ml_module_forward(value module, value inputs) {
+  BEGIN;
+  CAMLxparam2(module, inputs);
+  opf_module handle = ml_handle(module);
+  opf_value_list values = ml_value_list(&call, inputs);
+  ml_enter_long(&call);
+  GIVE(opf_value, of_value, opf_module_forward, handle, values);
+}
+
+#define VALUE_FROM(name, convert)                                            \
+  value ml_value_from_##name(value item) {                                   \
+    BEGIN;                                                                   \
+    GIVE(opf_value, of_value, opf_value_from_##name, convert(&call, item));  \
+  }
+
+QUERY(value_from_none, opf_value, of_value)
+VALUE_FROM(tensor, ml_tensor)
+VALUE_FROM(scalar, ml_scalar)
+VALUE_FROM(string, ml_string)
+VALUE_FROM(tuple, ml_value_list)
+VALUE_FROM(list, ml_value_list)
+HANDLE_QUERY(value_kind, int32_t, Val_int)
+HANDLE_QUERY(value_to_tensor, opf_tensor, ml_of_tensor)
+HANDLE_QUERY(value_to_scalar, opf_scalar, ml_of_scalar)
+HANDLE_QUERY(value_to_string, opf_string, ml_of_string)
+HANDLE_QUERY(value_size, int64_t, ml_of_int)
+
+value ml_value_item(value handle, value index) {
+  BEGIN;
+  GIVE(opf_value, of_value, opf_value_item, ml_handle(handle), Long_val(index));
+}

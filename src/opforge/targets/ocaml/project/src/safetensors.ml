@@ -1,0 +1,39 @@
+type archive
+
+external save : string -> string list -> Tensor.t list -> unit = "ml_save"
+external load_into : string -> string list -> Tensor.t list -> unit = "ml_load_into"
+external open_archive : string -> archive = "ml_archive_open"
+external close : archive -> unit = "ml_release"
+external size : archive -> int = "ml_archive_size"
+external name_at : archive -> int -> string = "ml_archive_name"
+external read : archive -> string -> Tensor.t = "ml_archive_read"
+
+let unzipped transfer path named =
+  let backwards = List.rev named in
+  transfer path (List.rev_map fst backwards) (List.rev_map snd backwards)
+
+let save = unzipped save
+let load_into = unzipped load_into
+let save_one ?(name = "tensor") path tensor = save path [ (name, tensor) ]
+
+let with_archive path body =
+  let archive = open_archive path in
+  Fun.protect (fun () -> body archive) ~finally:(fun () -> close archive)
+
+let names_in archive = List.init (size archive) (name_at archive)
+let names path = with_archive path names_in
+
+let iter visit path =
+  with_archive path (fun archive -> List.iter (fun name -> visit name (read archive name)) (names_in archive))
+
+let load path =
+  let found = ref [] in
+  iter (fun name tensor -> found := (name, tensor) :: !found) path;
+  List.rev !found
+
+let load_one ?name path =
+  with_archive path (fun archive ->
+      match (name, size archive) with
+      | Some name, _ -> read archive name
+      | None, 1 -> read archive (name_at archive 0)
+      | None, count -> Errors.fail "%s: the file holds %d tensors, so one must be named" path count)

@@ -1,0 +1,3 @@
+type t
+
+external of_tensor : Tensor.t -> t = "ml_tensor_storage"
