@@ -10,13 +10,13 @@ from opforge.analysis.library_checks import (
     is_inplace_form,
     is_out_form,
     is_shapeless,
-    lacks_meta_kernel,
-    warn_of_untraceable_writes,
+    is_view_of_argument,
+    warn_of_untraceable_aliasing,
 )
 from opforge.diagnostics import Diagnostics
 from opforge.model.dispatch import EXPLICIT, IMPLICIT, IMPLICIT_NESTED, META, NON_FUNCTIONAL, Kernel
 from opforge.model.groups import Group, Mutation
-from opforge.model.library import Library
+from opforge.model.library import FollowedView, Library
 from opforge.model.model import Model
 from opforge.model.operator import Operator
 from opforge.model.registration import Registration, Strategy
@@ -58,8 +58,10 @@ def plan_library(
         for mutation in model.mutations
         if mutation.registered and _can_unwrap(mutation)
     ]
+    views = _followed_views(registrations)
     rewritten = {mutation.operator.schema.qualified for mutation in mutations}
-    warn_of_untraceable_writes((at_home[name] for name in at_home if name not in rewritten), diagnostics)
+    rewritten.update(view.operator.schema.qualified for view in views)
+    warn_of_untraceable_aliasing((at_home[name] for name in at_home if name not in rewritten), diagnostics)
     return Library(
         namespace=namespace,
         operators=operators,
@@ -67,20 +69,18 @@ def plan_library(
         descriptions={name: _description(operator) for name, operator in at_home.items()},
         registrations=registrations,
         authored=[
-            registration
-            for found in registrations.values()
+            (key, registration)
+            for key, found in registrations.items()
             for registration in found
             if registration.kernel and registration.kernel.scope != _generated_scope(namespace)
         ],
         groups=list(map(moved_group, model.groups)),
         view_copies=[(moved(view), moved(copy)) for view, copy in copies],
         mutations=mutations,
-        followed_views=_followed_views(registrations),
+        followed_views=views,
         backend_selected=list(map(moved, model.backend_selected)),
         opaque=list(filter(_is_opaque, operators)),
-        shapeless=[
-            operator for operator in operators if lacks_meta_kernel(operator) and is_shapeless(operator)
-        ],
+        shapeless=list(filter(_needs_empty_meta_kernel, operators)),
     )
 
 
@@ -140,14 +140,24 @@ def _can_unwrap(mutation: Mutation) -> bool:
     )
 
 
-def _followed_views(registrations: Mapping[str, Iterable[Registration]]) -> list[Registration]:
+def _followed_views(registrations: Mapping[str, Iterable[Registration]]) -> list[FollowedView]:
     by_name = {
-        registration.operator.schema.qualified: registration
+        registration.operator.schema.qualified: FollowedView(registration.operator, key)
         for key in (META, NON_FUNCTIONAL, EXPLICIT)
         for registration in registrations.get(key, ())
-        if registration.operator.is_view and not registration.operator.schema.signature.mutated
+        if is_view_of_argument(registration.operator)
     }
     return list(by_name.values())
+
+
+def _needs_empty_meta_kernel(operator: Operator) -> bool:
+    """An explicit composite would run on meta tensors too, and may well read their data."""
+    has_shapes = (
+        operator.is_structured
+        or operator.is_generated
+        or not operator.kernels.keys().isdisjoint((META, IMPLICIT))
+    )
+    return is_shapeless(operator) and not has_shapes and not operator.manual_kernel_registration
 
 
 def _is_opaque(operator: Operator) -> bool:

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator
 
 from opforge.diagnostics import Diagnostics, Source, Span
 from opforge.model.dispatch import COMPOSITE_KEYS, IMPLICIT, META
-from opforge.model.literals import default_value
 from opforge.model.model import Model
 from opforge.model.operator import Operator
 from opforge.model.schema import ATEN, Signature
@@ -45,7 +44,7 @@ def warn_of_missing_shapes(model: Model, python: Iterable[Source], diagnostics: 
     lacking = [
         operator
         for operator in model.operators
-        if operator.schema.namespace != ATEN and lacks_meta_kernel(operator) and not is_shapeless(operator)
+        if operator.schema.namespace != ATEN and not (_has_meta_kernel(operator) or is_shapeless(operator))
     ]
     fakes = {name for source in python for name in _fakes_in(source)} if lacking else set()
     for operator in lacking:
@@ -59,8 +58,8 @@ def warn_of_missing_shapes(model: Model, python: Iterable[Source], diagnostics: 
             )
 
 
-def lacks_meta_kernel(operator: Operator) -> bool:
-    return not (
+def _has_meta_kernel(operator: Operator) -> bool:
+    return (
         META in operator.kernels
         or operator.has_composite_kernel
         or operator.is_structured
@@ -157,7 +156,6 @@ def check_library(model: Model, path: str, diagnostics: Diagnostics) -> None:
         _check_entry(operator, diagnostics)
         for where, message in _type_faults(operator):
             diagnostics.error(where, message, _TYPES_HELP)
-        _check_defaults(operator, diagnostics)
 
 
 def _check_entry(operator: Operator, diagnostics: Diagnostics) -> None:
@@ -205,23 +203,23 @@ def _can_pass(type: Type) -> bool:
     )
 
 
-def _check_defaults(operator: Operator, diagnostics: Diagnostics) -> None:
-    for index, argument in enumerate(operator.schema.arguments):
-        try:
-            if argument.default is not None:
-                default_value(argument.default, argument.type)
-        except ValueError as reason:
-            message = f"PyTorch cannot read the default of '{argument.name}': {reason}"
-            diagnostics.error(operator.origin.argument(index), message)
+def is_view_of_argument(operator: Operator) -> bool:
+    signature = operator.schema.signature
+    return operator.is_view and not signature.mutated and any(tensor.alias for tensor in signature.tensors)
 
 
-def warn_of_untraceable_writes(operators: Iterable[Operator], diagnostics: Diagnostics) -> None:
-    """`operators` have no Functionalize kernel, so each depends on PyTorch's own rewriting of its writes."""
+def warn_of_untraceable_aliasing(operators: Iterable[Operator], diagnostics: Diagnostics) -> None:
+    """`operators` have no Functionalize kernel, so each depends on what PyTorch can rewrite by itself."""
     for operator in operators:
         signature = operator.schema.signature
-        if not signature.mutated or IMPLICIT in operator.kernels or operator.tags & {"inplace", "out"}:
+        if IMPLICIT in operator.kernels or operator.tags & {"inplace", "out"}:
             continue
-        if not all(written.type.has_tensor for written in signature.mutated):
+        if is_view_of_argument(operator):
+            reason = "is a view with no Meta or composite kernel"
+            fix = "make it from PyTorch's own views, and name that kernel under CompositeExplicitAutograd"
+        elif not signature.mutated:
+            continue
+        elif not all(written.type.has_tensor for written in signature.mutated):
             reason, fix = "writes to an argument that is no tensor", "remove that '!'"
         elif not all(result.type is TENSOR and result.alias is None for result in signature.returns):
             reason = "writes to its arguments, and returns something other than new tensors"

@@ -10,6 +10,13 @@ from opforge.model.operator import Operator
 from opforge.model.registration import Registration
 
 
+class FollowedView(NamedTuple):
+    """Functionalization follows it by running its kernel under `key`, which reads no data."""
+
+    operator: Operator
+    key: str
+
+
 class Library(NamedTuple):
     namespace: str
     operators: Sequence[Operator]
@@ -18,14 +25,13 @@ class Library(NamedTuple):
     descriptions: Mapping[str, str]
     # By dispatch key.
     registrations: Mapping[str, Sequence[Registration]]
-    # Those of `registrations` whose kernels the author writes.
-    authored: Sequence[Registration]
+    # Those of `registrations` whose kernels the author writes, each with its key.
+    authored: Sequence[tuple[str, Registration]]
     groups: Sequence[Group]
     # Each view, with the copying form whose kernel is generated.
     view_copies: Sequence[tuple[Operator, Operator]]
     mutations: Sequence[Mutation]
-    # Views that functionalization follows by running a kernel that reads no data.
-    followed_views: Sequence[Registration]
+    followed_views: Sequence[FollowedView]
     backend_selected: Sequence[Operator]
     # Those that autograd cannot see through, as a kernel of theirs is no decomposition.
     opaque: Sequence[Operator]

@@ -1,0 +1,39 @@
+"""`opforge new`: starts a project of custom operators."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from argparse import ArgumentParser, Namespace
+
+from opforge.analysis.library_checks import namespace_fault
+from opforge.diagnostics import Diagnostics, fail
+from opforge.model.keywords import objection
+from opforge.output.writer import write_tree
+from opforge.targets.library.scaffold import project_files
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "namespace", metavar="NS", help="the name of the operators' namespace and of the package"
+    )
+    parser.add_argument("-o", "--output", metavar="DIR", help="the project's folder (default: NS)")
+
+
+def run(options: Namespace, diagnostics: Diagnostics) -> int:
+    name, folder = options.namespace, options.output or options.namespace
+    if reason := objection(name):
+        fail(None, f"a library cannot be named '{name}': it is {reason}")
+    if fault := namespace_fault(name):
+        fail(None, f"a library cannot be named '{name}': {fault}")
+    if name != name.strip("_"):
+        fail(None, f"a project cannot be named '{name}': pip takes no name that starts or ends with '_'")
+    files = project_files(name)
+    for path in files:
+        if os.path.lexists(os.path.join(folder, path)):
+            fail(os.path.join(folder, path), "the file exists already", "name another folder with -o")
+    write_tree(folder, files)
+    print(
+        f"wrote {folder}. To build and test it:\n  cd {shlex.quote(folder)}\n  pip install . pytest\n  pytest"
+    )
+    return 0

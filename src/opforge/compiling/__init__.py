@@ -1,0 +1,1 @@
+"""Compiling a library with PyTorch's `cpp_extension`, and saying why that failed."""

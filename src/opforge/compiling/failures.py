@@ -1,0 +1,69 @@
+"""Traces what the compiler and the linker said back to the operator file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from opforge.diagnostics import Diagnostics, Source
+from opforge.lowering.library import Obligation
+
+# As GNU ld and gold, lld, and Apple's ld put it.
+_UNDEFINED = re.compile(r"undefined reference to|undefined (hidden )?symbol|, referenced from")
+# As GCC, Clang and nvcc put it, for a definition that is at odds with the header.
+_MISMATCH = re.compile(
+    r"error.*(no declaration matches|ambiguating new|should have been declared|does not match any"
+    r"|differs from that in the declaration|differ only in their return|return type alone|is incompatible with)"
+)
+_IN_HEADER = re.compile(r"kernels\.h:(\d+):\d+: note")
+# Longer help is cut short.
+_LONGEST_HEAD = 300
+
+
+def report_unmet(
+    log: Sequence[str], obligations: Sequence[Obligation], header: Source, diagnostics: Diagnostics
+) -> None:
+    """`header` is kernels.h."""
+    for obligation, problem in dict(_unmet(log, obligations, header)).items():
+        fix = f"in namespace {obligation.namespace}, write: {obligation.head}"
+        if len(obligation.head) > _LONGEST_HEAD:
+            lines = [line.strip() for line in header.lines]
+            fix = f"its signature is on line {lines.index(obligation.declaration) + 1} of {header.path}"
+        diagnostics.error(obligation.where, f"{obligation.role} {problem}", fix)
+
+
+def _unmet(
+    log: Sequence[str], obligations: Sequence[Obligation], header: Source
+) -> Iterator[tuple[Obligation, str]]:
+    for index, line in enumerate(log):
+        if _UNDEFINED.search(line):
+            for obligation in obligations:
+                if re.search(rf"(?<![\w:]){re.escape(obligation.symbol)}\(", line):
+                    yield obligation, "is missing, or has another signature"
+        elif _MISMATCH.search(line):
+            for obligation in _mismatched(line, _notes(log[index + 1 :]), obligations, header):
+                yield obligation, "has the wrong signature"
+
+
+def _notes(log: Sequence[str]) -> Iterator[str]:
+    for line in log:
+        if "error" in line.partition("|")[0]:
+            return
+        yield line
+
+
+def _mismatched(
+    error: str, notes: Iterator[str], obligations: Sequence[Obligation], header: Source
+) -> list[Obligation]:
+    """Those that the error names, else those whose declarations its notes point at."""
+    cited = {header.lines[int(found[1]) - 1].strip() for note in notes if (found := _IN_HEADER.search(note))}
+    named = [obligation for obligation in obligations if _is_named(obligation, error)]
+    pointed_at = [obligation for obligation in named or obligations if obligation.declaration in cited]
+    return pointed_at or named
+
+
+def _is_named(obligation: Obligation, error: str) -> bool:
+    name, is_function, _ = obligation.symbol.partition("[")
+    # Clang names a member's class alone.
+    pattern = rf"{re.escape(name)}\(" if is_function else rf"{re.escape(name.rpartition('::')[0])}\b"
+    return re.search(pattern, error) is not None

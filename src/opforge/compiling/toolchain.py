@@ -1,0 +1,55 @@
+"""What this machine can compile. Each `*_obstacle` says what is lacking, if anything is."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import sys
+from importlib import metadata
+
+
+def search_path() -> str:
+    """Ninja may be in an environment that is not activated."""
+    return os.pathsep.join([os.environ.get("PATH", os.defpath), os.path.dirname(sys.executable)])
+
+
+def torch_version() -> str | None:
+    """Such as `2.13`."""
+    try:
+        return ".".join(metadata.version("torch").split(".")[:2])
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def cpp_obstacle() -> tuple[str, str] | None:
+    if sys.platform == "win32":
+        return "opforge does not compile on Windows", "write the sources with --sources-only"
+    if torch_version() is None:
+        return "PyTorch is not installed", "install it, or write just the sources with --sources-only"
+    if not shutil.which("ninja", path=search_path()):
+        return "Ninja is not installed", "run 'pip install ninja'"
+    compiler = (shlex.split(os.environ.get("CXX", "")) or ["c++"])[0]
+    if not shutil.which(compiler):
+        return f"the C++ compiler '{compiler}' is not installed", "install g++ or clang, or name one in CXX"
+    return None
+
+
+def cuda_runtime_obstacle() -> str | None:
+    import torch
+
+    return None if torch.version.cuda else f"PyTorch {torch.__version__} is built without CUDA"
+
+
+def cuda_compiler_obstacle(flags: list[str]) -> str | None:
+    import torch
+    from torch.utils.cpp_extension import CUDA_HOME
+
+    if obstacle := cuda_runtime_obstacle():
+        return obstacle
+    if CUDA_HOME is None or not os.path.isfile(os.path.join(CUDA_HOME, "bin", "nvcc")):
+        return "there is no nvcc, on the PATH or under CUDA_HOME"
+    names_gpus = os.environ.get("TORCH_CUDA_ARCH_LIST") or any("arch" in flag for flag in flags)
+    if not names_gpus and not torch.cuda.is_available():
+        return "no GPU is visible, and TORCH_CUDA_ARCH_LIST names none to compile for"
+    return None

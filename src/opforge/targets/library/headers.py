@@ -1,0 +1,111 @@
+"""ops.h, through which C++ calls the operators, and kernels.h, which declares what their author writes."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from opforge.diagnostics import Span
+from opforge.lowering.conventions import Lowering
+from opforge.lowering.cpp_text import includes, namespace, schema_comment
+from opforge.lowering.kernels import kernel_declaration, meta_class, meta_class_name, structured_class
+from opforge.lowering.library import Obligation
+from opforge.model.groups import Group
+from opforge.model.library import Library
+from opforge.model.registration import Registration, Strategy
+from opforge.targets.aten.function_headers import functions
+from opforge.targets.aten.operator_headers import operator_structs
+from opforge.targets.library.frames import fill
+
+# A hidden function must be defined by the time of the link, however the library is linked.
+_HIDDEN = "C10_HIDDEN"
+
+
+def operators_header(library: Library, lowering: Lowering) -> str:
+    name, operators = library.namespace, library.operators
+    return fill(
+        "support/ops.h.in",
+        namespace=name,
+        structs=operator_structs(operators, lowering, export="C10_EXPORT"),
+        functions=functions(operators, lowering, stubs=f"::{name}::_ops"),
+    )
+
+
+def kernels_header(library: Library, lowering: Lowering) -> str:
+    scopes: defaultdict[str, list[str]] = defaultdict(list)
+    for obligation, text in _declarations(library, lowering):
+        scopes[obligation.namespace].append(text)
+    structured = [group.out for group in library.groups if group.out.structured]
+    headers = ["ATen/TensorMeta.h", "ATen/core/IListRef.h"] * bool(structured)
+    headers += ["ATen/TensorIterator.h" for out in structured if out.structured_inherits]
+    return fill(
+        "support/kernels.h.in",
+        namespace=library.namespace,
+        includes=includes([*headers, f"{library.namespace}/ops.h"]),
+        declarations="\n".join(
+            namespace(scope, "\n".join(["using at::Scalar;\nusing at::Tensor;\n", *texts]))
+            for scope, texts in scopes.items()
+        ),
+    )
+
+
+def obligations(library: Library, lowering: Lowering) -> list[Obligation]:
+    return [obligation for obligation, _ in _declarations(library, lowering)]
+
+
+def _declarations(library: Library, lowering: Lowering) -> Iterator[tuple[Obligation, str]]:
+    """Each function that the author defines, once, with its text in the header."""
+    for group in library.groups:
+        if group.out.structured:
+            yield _meta_function(library, group, lowering)
+    seen, overloads = set(), Counter[object]()
+    for key, registration in _in_file_order(library):
+        operator, strategy, kernel, group, _ = registration
+        assert kernel
+        role, where = f"the {key} kernel of '{operator.schema.key}'", _kernel_span(registration, key)
+        if strategy is Strategy.STRUCTURED:
+            assert group
+            if operator is not group.out or kernel in seen:
+                continue
+            seen.add(kernel)
+            prototype = lowering.impl(group)
+            symbol = f"{kernel.scope}::structured_{kernel.name}::impl"
+            head = f"TORCH_IMPL_FUNC({kernel.name})({prototype.definition})"
+            text = structured_class(group, kernel, lowering, _HIDDEN, f"::{library.namespace}::meta") + "\n"
+            obligation = Obligation(symbol, f"{prototype.head('impl')};", kernel.scope, head, role, where)
+        else:
+            identity = kernel, lowering.native(operator, kernel.takes_symint).function_type
+            if identity in seen:
+                continue
+            seen.add(identity)
+            overloads[kernel] += 1
+            declaration = kernel_declaration(operator, kernel, lowering)
+            symbol = f"{kernel.scope}::{kernel.name}[abi:kernel{overloads[kernel]}]"
+            text = f"OPFORGE_KERNEL({overloads[kernel]}) {declaration}"
+            obligation = Obligation(symbol, text, kernel.scope, declaration.removesuffix(";"), role, where)
+        yield obligation, f"{schema_comment(operator.schema)}{text.rstrip()}\n"
+
+
+def _in_file_order(library: Library) -> Iterable[tuple[str, Registration]]:
+    return sorted(library.authored, key=lambda found: _kernel_span(found[1], found[0]).offset)
+
+
+def _kernel_span(registration: Registration, key: str) -> Span:
+    operator = registration.operator
+    kernel = operator.kernels.get(key)
+    return operator.origin.value("dispatch", kernel and kernel.name)
+
+
+def _meta_function(library: Library, group: Group, lowering: Lowering) -> tuple[Obligation, str]:
+    schema, prototype, scope = group.functional.schema, lowering.meta(group), f"{library.namespace}::meta"
+    macro = "TORCH_PRECOMPUTE_META_FUNC" if group.out.precomputed else "TORCH_META_FUNC"
+    named = f"2({schema.stem}, {schema.overload_name})" if schema.overload_name else f"({schema.stem})"
+    obligation = Obligation(
+        symbol=f"{scope}::{meta_class_name(group)}::meta",
+        declaration=f"{prototype.head('meta')};",
+        namespace=scope,
+        head=f"{macro}{named}({prototype.definition})",
+        role=f"the meta function of '{schema.key}'",
+        where=group.out.origin.key("structured"),
+    )
+    return obligation, schema_comment(schema) + meta_class(group, lowering, _HIDDEN)

@@ -1,0 +1,48 @@
+"""All the files of a library's package but its binary, by their paths within it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Final
+
+from opforge.lowering.conventions import Lowering
+from opforge.model.library import Library
+from opforge.releases.profiles import Release
+from opforge.targets.aten.support_headers import support_names, support_text
+from opforge.targets.library.frames import FOLDER, read
+from opforge.targets.library.headers import kernels_header, operators_header
+from opforge.targets.library.python import package_module, package_stubs
+from opforge.targets.library.source import library_source
+
+INCLUDE: Final = "include"
+SOURCE: Final = "csrc/library.cpp"
+BINARY: Final = "_C.so"
+# The package's own modules.
+MODULES: Final = ("__init__", "_C", "_loader")
+
+
+def headers(library: Library, lowering: Lowering) -> dict[str, str]:
+    return {
+        f"{INCLUDE}/{library.namespace}/ops.h": operators_header(library, lowering),
+        f"{INCLUDE}/{library.namespace}/kernels.h": kernels_header(library, lowering),
+    }
+
+
+def sources(library: Library, lowering: Lowering, release: Release) -> dict[str, str]:
+    own = sorted(path.name for path in (FOLDER / "support").glob("*.h"))
+    return {
+        SOURCE: library_source(library, lowering, release),
+        **{f"csrc/opforge/{name}": support_text(name) for name in support_names()},
+        **{f"csrc/opforge/{name}": read(f"support/{name}") for name in own},
+    }
+
+
+def python_files(library: Library, modules: Mapping[str, str], torch_version: str | None) -> dict[str, str]:
+    """`modules` holds the author's Python, by module name."""
+    return {
+        "__init__.py": package_module(library, list(modules), torch_version),
+        "__init__.pyi": package_stubs(library),
+        "_loader.py": read("support/loader.py"),
+        "py.typed": "",
+        **{f"{name}.py": text for name, text in modules.items()},
+    }

@@ -1,0 +1,137 @@
+"""library.cpp: the schemas, and all that stands between the dispatcher and the author's kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from opforge.lowering.conventions import Lowering
+from opforge.lowering.cpp_text import function, includes, namespace
+from opforge.model.dispatch import GUARDED_KEYS, META
+from opforge.model.library import Library
+from opforge.model.registration import Registration, Strategy
+from opforge.releases.profiles import Release
+from opforge.targets.aten.composite_kernels import functional_kernel, out_kernel, view_copy_kernel
+from opforge.targets.aten.devices import ANY_GUARD, Device, device_of_key
+from opforge.targets.aten.dispatcher_stubs import stubs
+from opforge.targets.aten.functionalization import mutation_kernel
+from opforge.targets.aten.schema_sources import backend_selector, schema_definitions
+from opforge.targets.aten.wrappers import (
+    STRUCTURED_STRATEGIES,
+    Wrappers,
+    impl_statement,
+    long_name,
+    wrapper_name,
+)
+from opforge.targets.library.frames import fill
+
+# Other backends allocate through the dispatcher, so that this file needs none of their headers.
+_ALLOCATED_DIRECTLY = ("CPU", META)
+_SUPPLIED_TO_VARIANTS = ("clone_arg", "copy_arg", "resize_out_helper")
+_SUPPLIED_TO_MUTATIONS = ("disable_meta_reference", "exclude_keys_for_meta_dispatch", "to_meta")
+
+
+def library_source(library: Library, lowering: Lowering, release: Release) -> str:
+    name = library.namespace
+    parts = [
+        *(
+            _key_section(library, key, found, lowering, release)
+            for key, found in library.registrations.items()
+        ),
+        *_empty_meta_kernels(library),
+        *_backend_select(library, lowering),
+        *_functionalization(library, lowering),
+    ]
+    variants = list(_variants(library, lowering))
+    if variants:
+        parts.insert(0, namespace("generated", "\n".join([_using(_SUPPLIED_TO_VARIANTS), *variants])))
+    headers = ["Autograd.h", "Dispatch.h", "Kernels.h", "Register.h"]
+    headers += ["Shapes.h"] * any(group.out.structured for group in library.groups)
+    headers += ["Variants.h"] * bool(variants or library.mutations)
+    return fill(
+        "support/library.cpp.in",
+        namespace=name,
+        includes="\n".join(f'#include "opforge/{header}"' for header in headers),
+        stubs="\n".join(stubs(operator, lowering) for operator in library.operators),
+        schemas=function(
+            f"TORCH_LIBRARY_FRAGMENT({name}, m)", [schema_definitions(library.operators, library.tags)]
+        ),
+        kernels="\n".join(parts),
+        opaque="".join(f'\n    "{operator.schema.key}",' for operator in library.opaque),
+    )
+
+
+def _using(names: Sequence[str]) -> str:
+    return "".join(f"using opforge::library::{name};\n" for name in names)
+
+
+def _stubs(library: Library) -> str:
+    return f"::{library.namespace}::_ops"
+
+
+def _scope(key: str) -> str:
+    return f"under_{key}"
+
+
+def _section(library: Library, key: str, definitions: Sequence[str], statements: Sequence[str]) -> str:
+    block = function(f"TORCH_LIBRARY_IMPL({library.namespace}, {key}, m)", statements)
+    return namespace(_scope(key), "\n".join([*definitions, block]))
+
+
+def _variants(library: Library, lowering: Lowering) -> Iterator[str]:
+    for view, copy in library.view_copies:
+        yield view_copy_kernel(view, copy, lowering, _stubs(library))
+    for group in library.groups:
+        if group.functional.is_generated:
+            yield functional_kernel(group, lowering, _stubs(library))
+        if group.out.is_generated:
+            yield out_kernel(group, lowering, _stubs(library))
+
+
+def _key_section(
+    library: Library, key: str, registrations: Sequence[Registration], lowering: Lowering, release: Release
+) -> str:
+    wrappers = Wrappers(key, lowering, guards=key in GUARDED_KEYS, home=f"::{library.namespace}")
+    definitions = list(map(wrappers.definition, registrations))
+    if any(found.strategy in STRUCTURED_STRATEGIES for found in registrations):
+        device = device_of_key(key, release, rocm=False) if key in _ALLOCATED_DIRECTLY else Device(ANY_GUARD)
+        definitions.insert(0, device.definition(release))
+    return _section(library, key, definitions, [_statement(library, found) for found in registrations])
+
+
+def _statement(library: Library, registration: Registration) -> str:
+    operator, strategy, _, group, _ = registration
+    if strategy is not Strategy.SHAPES_ONLY:
+        return impl_statement(operator)
+    assert group
+    own, functional = (
+        f"{_stubs(library)}::{member.schema.identifier}" for member in (operator, group.functional)
+    )
+    shapes = f"opforge::library::Shapes<{own}, {functional}, &{wrapper_name(operator.schema)}>"
+    return impl_statement(operator, f"&{shapes}::call")
+
+
+def _empty_meta_kernels(library: Library) -> Iterator[str]:
+    if library.shapeless:
+        statements = [
+            f'm.impl("{operator.schema.key}", opforge::library::unchanged_on_meta());'
+            for operator in library.shapeless
+        ]
+        yield function(f"TORCH_LIBRARY_IMPL({library.namespace}, {META}, m)", statements)
+
+
+def _backend_select(library: Library, lowering: Lowering) -> Iterator[str]:
+    if factories := library.backend_selected:
+        definitions = [backend_selector(operator, lowering, _stubs(library)) for operator in factories]
+        yield _section(library, "BackendSelect", definitions, list(map(impl_statement, factories)))
+
+
+def _functionalization(library: Library, lowering: Lowering) -> Iterator[str]:
+    definitions = [_using(_SUPPLIED_TO_MUTATIONS)] * bool(library.mutations)
+    statements = []
+    for mutation in library.mutations:
+        definitions.append(mutation_kernel(mutation, lowering, _stubs(library)))
+        statements.append(impl_statement(mutation.operator, f"&{long_name(mutation.operator.schema)}"))
+    for view, key in library.followed_views:
+        statements.append(impl_statement(view, f"&{_scope(key)}::{wrapper_name(view.schema)}"))
+    if statements:
+        yield _section(library, "Functionalize", definitions, statements)

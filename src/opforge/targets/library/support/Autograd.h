@@ -1,0 +1,219 @@
+// Keeps autograd truthful about operators that it cannot see into.
+//
+// Left alone, PyTorch warns and carries on with no gradient, and does not notice writes at all. Here
+// each write bumps a version counter, each view knows its base, and whatever depends on a tensor
+// that requires grad gets a node that raises. The kernels are boxed, so they cost nothing to compile
+// per operator.
+#pragma once
+
+#include <ATen/core/LegacyTypeDispatch.h>
+#include <torch/csrc/autograd/VariableTypeUtils.h>
+#include <torch/library.h>
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <type_traits>
+
+#include "Boxed.h"
+
+namespace opforge::library {
+
+// Under ADInplaceOrView.
+class Tracker : public c10::OperatorKernel {
+ public:
+  explicit Tracker(const c10::FunctionSchema& schema)
+      : aliasing_(schema), name_(c10::toString(schema.operator_name())) {}
+
+  bool has_work() const {
+    return !aliasing_.written.empty() || !aliasing_.views.empty();
+  }
+
+  void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack* stack) {
+    // A backward that is registered from Python would drop a tangent in silence.
+    inspect(*stack);
+    run(op, keys, *stack);
+  }
+
+ protected:
+  // Whether any argument requires grad.
+  bool inspect(const c10::Stack& stack) const {
+    bool requires_grad = false;
+    for (const c10::IValue& argument : torch::jit::last(stack, aliasing_.arity)) {
+      each_tensor(argument, [&](const at::Tensor& tensor) {
+        if (tensor.unsafeGetTensorImpl()->autograd_meta() != nullptr) {
+          TORCH_CHECK_NOT_IMPLEMENTED(
+              !tensor._fw_grad(/*level=*/0).defined(), name_, " does not support forward-mode differentiation");
+          requires_grad |= tensor.requires_grad();
+        }
+      });
+    }
+    return requires_grad;
+  }
+
+  void run(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack& stack) const {
+    if (keys.has(c10::DispatchKey::ADInplaceOrView)) {
+      for (const size_t index : aliasing_.written) {
+        each_tensor(torch::jit::peek(stack, index, aliasing_.arity), torch::autograd::increment_version);
+      }
+      if (!aliasing_.views.empty()) {
+        return run_view(op, keys, stack);
+      }
+    }
+    const at::AutoDispatchBelowADInplaceOrView below;
+    op.redispatchBoxed(keys & c10::after_ADInplaceOrView_keyset, &stack);
+  }
+
+  // Autograd notes a history on the tensor object, so a result must not be an argument itself.
+  static at::Tensor other_handle(const at::Tensor& tensor) {
+    const at::AutoDispatchBelowADInplaceOrView below;
+    return tensor.alias();
+  }
+
+  const Aliasing aliasing_;
+  const std::string name_;
+
+ private:
+  void run_view(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack& stack) const {
+    c10::SmallVector<c10::IValue, 1> bases;
+    for (const Aliasing::View& view : aliasing_.views) {
+      bases.push_back(torch::jit::peek(stack, view.base, aliasing_.arity));
+    }
+    {
+      const at::AutoDispatchBelowADInplaceOrView below;
+      op.redispatchBoxed(keys & c10::after_ADInplaceOrView_keyset, &stack);
+    }
+    for (size_t index = 0; index < bases.size(); ++index) {
+      c10::IValue& result = torch::jit::peek(stack, aliasing_.views[index].result, aliasing_.result_count);
+      const bool is_one_of_many = result.isList() || bases.size() > 1;
+      if (bases[index].isTensor()) {
+        change_tensors(
+            result, [&](const at::Tensor& view) { return as_view(bases[index].toTensor(), view, is_one_of_many); });
+      }
+    }
+  }
+
+  static at::Tensor as_view(const at::Tensor& base, const at::Tensor& view, bool is_one_of_many) {
+    using torch::autograd::CreationMeta;
+    // After a write, autograd redoes a view with as_strided. Where that would be wrong, it must refuse.
+    const bool is_restriding =
+        view.dtype() == base.dtype() && view.is_conj() == base.is_conj() && view.is_neg() == base.is_neg();
+    CreationMeta creation = is_restriding && !is_one_of_many ? CreationMeta::DEFAULT : CreationMeta::MULTI_OUTPUT_NODE;
+    if (c10::InferenceMode::is_enabled()) {
+      creation = CreationMeta::INFERENCE_MODE;
+    } else if (!at::GradMode::is_enabled()) {
+      creation = CreationMeta::NO_GRAD_MODE;
+    }
+    return torch::autograd::as_view(
+        base, view.is_same(base) ? other_handle(view) : view, /*is_bw_differentiable=*/true,
+        /*is_fw_differentiable=*/true, /*view_func=*/nullptr, /*rev_view_func=*/nullptr, creation);
+  }
+};
+
+// Under Autograd. It does the tracker's work too, which saves a second dispatch.
+class NoBackward final : public Tracker {
+ public:
+  using Tracker::Tracker;
+
+  void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack* stack) {
+    if (inspect(*stack) && at::GradMode::is_enabled()) {
+      record(op, keys, *stack);
+    } else {
+      run(op, keys, *stack);
+    }
+  }
+
+ private:
+  using Tensors = std::vector<at::Tensor>;
+
+  C10_NOINLINE void record(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack& stack) const {
+    namespace autograd = torch::autograd;
+    const auto arguments = torch::jit::last(stack, aliasing_.arity);
+    Tensors inputs, written;
+    for (const c10::IValue& argument : arguments) {
+      each_tensor(argument, [&](const at::Tensor& tensor) { inputs.push_back(tensor); });
+    }
+    for (const size_t index : aliasing_.written) {
+      each_tensor(arguments[index], [&](const at::Tensor& tensor) {
+        if (is_differentiable(tensor)) {
+          autograd::check_inplace(tensor, /*requires_grad=*/true);
+          written.push_back(tensor);
+        }
+      });
+    }
+    const autograd::edge_list edges = autograd::collect_next_edges(inputs);
+
+    run(op, keys, stack);
+
+    // A node each, as one that replaces a view's history may have no other output.
+    for (const at::Tensor& tensor : written) {
+      autograd::rebase_history(tensor, raising_node(edges));
+    }
+    for (size_t index = 0; index < aliasing_.result_count; ++index) {
+      change_tensors(torch::jit::peek(stack, index, aliasing_.result_count), [&](const at::Tensor& tensor) {
+        if (!is_differentiable(tensor) || contains(written, tensor)) {
+          return tensor;
+        }
+        at::Tensor result = contains(inputs, tensor) ? other_handle(tensor) : tensor;
+        autograd::set_history(result, raising_node(edges));
+        return result;
+      });
+    }
+  }
+
+  static bool is_differentiable(const at::Tensor& tensor) {
+    return torch::autograd::isDifferentiableType(tensor.scalar_type());
+  }
+
+  static bool contains(const Tensors& tensors, const at::Tensor& wanted) {
+    return std::any_of(tensors.begin(), tensors.end(), [&](const at::Tensor& tensor) { return tensor.is_same(wanted); });
+  }
+
+  // Releases differ in the pointer that holds a node.
+  template <class Pointer = decltype(torch::autograd::Edge::function), class Node = torch::autograd::NotImplemented>
+  Pointer raising_node(torch::autograd::edge_list edges) const {
+    if constexpr (std::is_same_v<Pointer, std::shared_ptr<torch::autograd::Node>>) {
+      // Frees a long chain of nodes without recursion.
+      return Pointer(new Node(name_, std::move(edges)), [](Node* node) { deleteNode(node); });
+    } else {
+      return c10::make_intrusive<Node>(name_, std::move(edges));
+    }
+  }
+};
+
+// Registers the two kernels above, wherever the library's author has registered none.
+class AutogradGuards {
+ public:
+  AutogradGuards(const char* space, std::vector<const char*> names) : space_(space), names_(std::move(names)) {
+    set(true);
+  }
+
+  void set(bool guard) {
+    libraries_.clear();
+    if (!guard) {
+      return;
+    }
+    using c10::DispatchKey;
+    for (const DispatchKey key : {DispatchKey::Autograd, DispatchKey::ADInplaceOrView}) {
+      libraries_.push_back(std::make_unique<torch::Library>(torch::Library::IMPL, space_, key, __FILE__, __LINE__));
+    }
+    for (const char* name : names_) {
+      const c10::OperatorHandle op = c10::Dispatcher::singleton().findSchema(torch::jit::parseName(space_ + "::" + name)).value();
+      const bool has_backward = op.hasKernelForDispatchKey(DispatchKey::Autograd);
+      if (!has_backward) {
+        libraries_[0]->impl(name, torch::CppFunction::makeFromBoxedFunctor(std::make_unique<NoBackward>(op.schema())));
+      }
+      auto tracker = std::make_unique<Tracker>(op.schema());
+      if ((has_backward || tracker->has_work()) && !op.hasKernelForDispatchKey(DispatchKey::ADInplaceOrView)) {
+        libraries_[1]->impl(name, torch::CppFunction::makeFromBoxedFunctor(std::move(tracker)));
+      }
+    }
+  }
+
+ private:
+  const std::string space_;
+  const std::vector<const char*> names_;
+  std::vector<std::unique_ptr<torch::Library>> libraries_;
+};
+
+} // namespace opforge::library

@@ -1,0 +1,59 @@
+// What a library's wrappers need beyond ATen's: a Meta kernel for operators that only write, and
+// device checks for an optional list.
+#pragma once
+
+#include <ATen/Context.h>
+#include <ATen/DeviceGuard.h>
+#include <ATen/core/op_registration/adaption.h>
+#include <torch/library.h>
+
+#include "Boxed.h"
+
+namespace at {
+
+inline std::optional<Device> device_of(const std::optional<TensorList>& tensors) {
+  return tensors ? device_of(ITensorListRef(*tensors)) : std::nullopt;
+}
+
+} // namespace at
+
+namespace c10::impl {
+
+inline void check_and_update_common_device(
+    std::optional<Device>& common,
+    const std::optional<at::TensorList>& tensors,
+    at::CheckedFrom method,
+    at::CheckedFrom argument) {
+  if (tensors) {
+    check_and_update_common_device(common, at::ITensorListRef(*tensors), method, argument);
+  }
+}
+
+} // namespace c10::impl
+
+namespace opforge::library {
+
+inline void leave_unchanged(const c10::OperatorHandle& op, c10::Stack* stack) {
+  const c10::FunctionSchema& schema = op.schema();
+  const Aliasing aliasing(schema);
+  const auto arguments = torch::jit::last(*stack, aliasing.arity);
+  for (const size_t index : aliasing.written) {
+    each_tensor(arguments[index], [&](const at::Tensor& tensor) {
+      TORCH_CHECK(
+          tensor.is_meta(), op.operator_name(), " has a meta tensor among its arguments, so it cannot write to '",
+          schema.arguments()[index].name(), "' on ", tensor.device());
+    });
+  }
+  c10::Stack results;
+  for (const c10::Argument& result : schema.returns()) {
+    results.push_back(arguments[aliased_argument(schema, result).value()]);
+  }
+  torch::jit::drop(*stack, aliasing.arity);
+  stack->insert(stack->end(), results.begin(), results.end());
+}
+
+inline torch::CppFunction unchanged_on_meta() {
+  return torch::CppFunction::makeFromBoxedFunction<&leave_unchanged>();
+}
+
+} // namespace opforge::library

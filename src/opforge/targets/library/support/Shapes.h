@@ -1,0 +1,141 @@
+// The Meta kernels of a structured operator, whose meta function can read only plain sizes.
+//
+// Given symbolic sizes, the functional form fixes them at their present values, so the graph is
+// right but holds for those sizes alone. A fake for that form replaces this kernel. The other forms
+// ask the functional one, so that one fake serves all three.
+#pragma once
+
+#include <ATen/EmptyTensor.h>
+#include <ATen/core/boxing/KernelFunction.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/empty_strided.h>
+#if __has_include(<ATen/NamedTensorUtils.h>)
+#include <ATen/NamedTensorUtils.h>
+#endif
+
+#include <algorithm>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "Structured.h"
+
+namespace opforge::library {
+
+template <class T, class... Candidates>
+inline constexpr bool is_one_of = (std::is_same_v<T, Candidates> || ...);
+
+template <class T>
+bool has_symbols(const T& value) {
+  if constexpr (std::is_same_v<T, at::Tensor>) {
+    return value.defined() && value.unsafeGetTensorImpl()->has_symbolic_sizes_strides();
+  } else if constexpr (std::is_same_v<T, c10::SymInt>) {
+    return value.is_symbolic();
+  } else if constexpr (is_one_of<T, std::optional<at::Tensor>, std::optional<c10::SymInt>, at::OptionalSymIntArrayRef>) {
+    return value.has_value() && has_symbols(*value);
+  } else if constexpr (is_one_of<T, at::ITensorListRef, c10::SymIntArrayRef>) {
+    return std::any_of(value.begin(), value.end(), [](const auto& item) { return has_symbols(item); });
+  } else if constexpr (std::is_same_v<T, c10::List<std::optional<at::Tensor>>>) {
+    return std::any_of(value.begin(), value.end(), has_symbols<std::optional<at::Tensor>>);
+  } else {
+    return false;
+  }
+}
+
+inline std::vector<int64_t> fixed_values(c10::SymIntArrayRef values) {
+  std::vector<int64_t> fixed;
+  for (const c10::SymInt& value : values) {
+    fixed.push_back(value.guard_int(__FILE__, __LINE__));
+  }
+  return fixed;
+}
+
+// What stands for an argument once its symbols are fixed.
+template <class T>
+auto fixed(const T& value) {
+  if constexpr (std::is_same_v<T, at::Tensor>) {
+    return !has_symbols(value) ? value
+                               : at::Tensor(at::detail::empty_strided_meta(
+                                     fixed_values(value.sym_sizes()),
+                                     fixed_values(value.sym_strides()),
+                                     value.options().device(at::kMeta)));
+  } else if constexpr (std::is_same_v<T, c10::SymInt>) {
+    return value.guard_int(__FILE__, __LINE__);
+  } else if constexpr (std::is_same_v<T, c10::SymIntArrayRef>) {
+    return fixed_values(value);
+  } else if constexpr (is_one_of<T, std::optional<at::Tensor>, std::optional<c10::SymInt>>) {
+    return value.has_value() ? std::optional(fixed(*value)) : std::nullopt;
+  } else if constexpr (std::is_same_v<T, at::OptionalSymIntArrayRef>) {
+    return value.has_value() ? c10::OptionalArray<int64_t>(fixed(*value)) : c10::OptionalArray<int64_t>();
+  } else if constexpr (std::is_same_v<T, at::ITensorListRef>) {
+    std::vector<at::Tensor> tensors;
+    for (const at::Tensor& tensor : value) {
+      tensors.push_back(fixed(tensor));
+    }
+    return tensors;
+  } else if constexpr (std::is_same_v<T, c10::List<std::optional<at::Tensor>>>) {
+    T tensors;
+    for (const std::optional<at::Tensor> tensor : value) {
+      tensors.push_back(fixed(tensor));
+    }
+    return tensors;
+  } else {
+    return value;
+  }
+}
+
+inline void fit_symbolic(const at::Tensor& given, const at::Tensor& wanted, bool may_resize) {
+  TORCH_CHECK(
+      c10::canCast(wanted.scalar_type(), given.scalar_type()),
+      "result type ", wanted.dtype(), " can't be cast to the desired output type ", given.dtype());
+  if (may_resize) {
+    at::native::resize_output_symint(given, wanted.sym_sizes());
+  } else {
+    TORCH_CHECK(
+        given.sym_sizes() == wanted.sym_sizes(),
+        "Bad in-place call: input tensor size ", given.sym_sizes(), " and output tensor size ", wanted.sym_sizes(),
+        " should match");
+  }
+}
+
+template <class Op, class Functional, auto Wrapper, class = typename Op::schema, class = typename Functional::schema>
+struct Shapes;
+
+template <class Op, class Functional, auto Wrapper, class Return, class... Args, class Results, class... Inputs>
+struct Shapes<Op, Functional, Wrapper, Return(Args...), Results(Inputs...)> {
+  static Return call(Args... args) {
+    if constexpr (std::is_same_v<Op, Functional>) {
+      return Wrapper(fixed(args)...);
+    } else if ((has_symbols(args) || ...)) {
+      constexpr size_t outs = sizeof...(Args) - sizeof...(Inputs);
+      return via_functional(std::tie(args...), std::index_sequence_for<Inputs...>(), std::make_index_sequence<outs>());
+    } else {
+      return Wrapper(c10::unpackSymInt<Args>(args)...);
+    }
+  }
+
+ private:
+  template <class Given, size_t... In, size_t... Out>
+  static Return via_functional(Given given, std::index_sequence<In...>, std::index_sequence<Out...>) {
+    const auto results = std::tuple(Functional::call(std::get<In>(given)...));
+    if constexpr (sizeof...(Out) == 0) {
+      auto& self = std::get<first_written>(given);
+      fit_symbolic(self, std::get<0>(results), /*may_resize=*/false);
+      return self;
+    } else {
+      (fit_symbolic(std::get<sizeof...(In) + Out>(given), std::get<Out>(results), /*may_resize=*/true), ...);
+      return Return(std::get<sizeof...(In) + Out>(given)...);
+    }
+  }
+
+  static constexpr size_t first_written = [] {
+    constexpr bool is_written[] = {std::is_same_v<Args, at::Tensor&>..., true};
+    size_t index = 0;
+    while (!is_written[index]) {
+      ++index;
+    }
+    return index % sizeof...(Args);
+  }();
+};
+
+} // namespace opforge::library

@@ -1,0 +1,247 @@
+"""examples/custom_ops, as PyTorch's own checks and compilers see it."""
+
+import ast
+import pydoc
+from pathlib import Path
+
+import pytest
+import torch
+from torch._dynamo.testing import CompileCounterWithBackend
+from torch.autograd import forward_ad
+from torch.testing import assert_close
+
+EXAMPLE = Path(__file__).parents[2] / "examples/custom_ops"
+
+
+@pytest.fixture(scope="module")
+def ops(import_built):
+    return import_built("custom_ops", *(EXAMPLE / name for name in ("ops.yaml", "kernels.cpp", "rules.py")))
+
+
+@pytest.fixture(autouse=True)
+def fresh_state():
+    torch.manual_seed(0)
+    torch.compiler.reset()
+
+
+def matrix(rows=4, **options):
+    return torch.randn(rows, 6, **options)
+
+
+SAMPLES = {
+    "axpy.default": lambda: ((matrix(), matrix(), 2.5), {}),
+    "axpy_.default": lambda: ((matrix(), matrix()), {}),
+    "axpy.out": lambda: ((matrix(), matrix(), 2), {"out": matrix()}),
+    "update_average.default": lambda: ((matrix(), matrix(), 0.9, torch.tensor(0)), {}),
+    "even_rows.default": lambda: ((matrix(),), {}),
+    "distance.default": lambda: ((matrix(requires_grad=True), matrix()), {}),
+    "row_range.default": lambda: ((matrix(),), {}),
+    "row_range.out": lambda: ((matrix(),), {"out0": torch.zeros(4), "out1": torch.zeros(4)}),
+    "swish.default": lambda: ((matrix(requires_grad=True), 1.5), {}),
+}
+
+
+def test_every_overload_has_a_sample(ops):
+    overloads = {f"{name}.{overload}" for name in ops.__all__ for overload in getattr(ops, name).overloads()}
+    assert overloads == set(SAMPLES)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_opcheck(ops, name):
+    stem, overload = name.split(".")
+    results = torch.library.opcheck(getattr(getattr(ops, stem), overload), *SAMPLES[name]())
+    assert set(results.values()) == {"SUCCESS"}
+
+
+def test_gradcheck(ops):
+    x, y = matrix(dtype=torch.double, requires_grad=True), matrix(dtype=torch.double, requires_grad=True)
+    assert torch.autograd.gradcheck(ops.swish, (x, 1.5))
+    assert torch.autograd.gradgradcheck(ops.swish, (x, 1.5))
+    assert torch.autograd.gradcheck(ops.distance, (x, y), check_forward_ad=True)
+
+
+class Stock:
+    """The same operators, from PyTorch's own."""
+
+    def axpy(self, x, y, alpha=1, out=None):
+        return torch.add(x, y, alpha=alpha, out=out)
+
+    def axpy_(self, x, y, alpha=1):
+        return x.add_(y, alpha=alpha)
+
+    def update_average(self, average, sample, decay, steps=None):
+        average.mul_(decay).add_(sample * (1 - decay))
+        if steps is not None:
+            steps += 1
+
+    def even_rows(self, x):
+        return x[::2]
+
+    def distance(self, x, y):
+        return torch.dist(x, y)
+
+    def row_range(self, x):
+        return tuple(torch.aminmax(x, dim=1))
+
+    def swish(self, x, beta=1.0):
+        return x * torch.sigmoid(beta * x)
+
+
+class Everything(torch.nn.Module):
+    """Calls each operator, and writes through views of its inputs."""
+
+    def __init__(self, ops):
+        super().__init__()
+        self.ops = ops
+
+    def forward(self, x, y, steps):
+        ops = self.ops
+        rows = ops.even_rows(x)
+        total = ops.axpy(x.t(), y.t(), 2)
+        ops.axpy_(rows, ops.even_rows(y), 0.5)
+        ops.update_average(y[:, 1:4], x[:, :3], 0.9, steps)
+        ops.update_average(ops.even_rows(total), y.t()[::2], 0.5)
+        scratch = torch.empty_like(x)
+        ops.axpy(x, ops.swish(y, 1.5), out=scratch)
+        ops.axpy_(x[:, 0], scratch[:, 1])
+        low, high = ops.row_range(scratch.t())
+        return total, rows * 2, high - low, ops.distance(x[1:], y[:-1]), ops.even_rows(y)
+
+
+def outcome(function, rows=4):
+    """The results, and the inputs afterwards. The first input is a view itself."""
+    torch.manual_seed(rows)
+    base, y, steps = matrix(rows + 1), matrix(rows), torch.tensor(0)
+    results = function(base[1:], y, steps)
+    assert results[-1].data_ptr() == y.data_ptr()
+    return results, base, y, steps
+
+
+def exported(module, decompose):
+    program = torch.export.export(module, (matrix(), matrix(), torch.tensor(0)))
+    assert "custom_ops.swish" in program.graph_module.code
+    return (program.run_decompositions() if decompose else program).module()
+
+
+@pytest.mark.parametrize(
+    "prepare",
+    [
+        pytest.param(lambda module: module, id="eager"),
+        pytest.param(
+            lambda module: torch.compile(module, fullgraph=True, backend="aot_eager"), id="aot_eager"
+        ),
+        pytest.param(lambda module: torch.compile(module, fullgraph=True, backend="inductor"), id="inductor"),
+        pytest.param(lambda module: exported(module, decompose=False), id="export"),
+        pytest.param(lambda module: exported(module, decompose=True), id="functional export"),
+    ],
+)
+def test_a_function_gives_the_same_result_every_way(ops, prepare):
+    assert_close(outcome(prepare(Everything(ops))), outcome(Everything(Stock())))
+
+
+def test_one_graph_serves_all_sizes(ops):
+    def function(ops, x, y):
+        scratch = torch.empty_like(x)
+        ops.axpy(ops.axpy_(ops.axpy(x, y), y), x, out=scratch)
+        ops.update_average(x, y, 0.5)
+        return ops.row_range(ops.swish(ops.even_rows(scratch))), x
+
+    counter = CompileCounterWithBackend("aot_eager")
+    compiled = torch.compile(function, fullgraph=True, dynamic=True, backend=counter)
+    for rows in 7, 9, 12:
+        x, y = matrix(rows), matrix(rows)
+        assert_close(compiled(ops, x.clone(), y), function(Stock(), x.clone(), y))
+    assert counter.frame_count == 1
+
+
+def test_a_compiled_backward_is_right(ops):
+    def gradient(function):
+        x = torch.linspace(-2, 2, 12, requires_grad=True)
+        return torch.autograd.grad(function(x), x)
+
+    def loss(ops):
+        return lambda x: ops.distance(ops.swish(x, 2.0), x)
+
+    compiled = torch.compile(loss(ops), fullgraph=True, backend="aot_eager")
+    assert_close(gradient(compiled), gradient(loss(Stock())))
+
+
+WRITES = {
+    "axpy_": lambda ops, target, source: ops.axpy_(target, source),
+    "axpy.out": lambda ops, target, source: ops.axpy(source, source, out=target),
+    "update_average": lambda ops, target, source: ops.update_average(target, source, 0.5),
+}
+
+
+@pytest.mark.parametrize("name", WRITES)
+@pytest.mark.parametrize("mode", [torch.enable_grad, torch.no_grad, torch.inference_mode])
+def test_a_write_bumps_the_version_once(ops, name, mode):
+    target, source = matrix(), matrix()
+    with mode():
+        WRITES[name](ops, target, source)
+    assert (target._version, source._version) == (1, 0)
+
+
+def test_a_write_through_a_view_spoils_a_saved_tensor(ops):
+    weight, x = matrix(requires_grad=True), matrix()
+    loss = (weight * x).sum()
+    ops.update_average(ops.even_rows(x), matrix(2), 0.5)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+@pytest.mark.parametrize("name", ["axpy", "even_rows", "row_range"])
+def test_backward_names_the_operator_that_has_none(ops, name):
+    x = matrix(requires_grad=True)
+    result = ops.axpy(x, x) if name == "axpy" else getattr(ops, name)(x)[1]
+    with pytest.raises(RuntimeError, match=f"derivative for custom_ops::{name} is not implemented"):
+        (result.sum() + x.sum()).backward()
+
+
+@pytest.mark.parametrize("name", WRITES)
+@pytest.mark.parametrize("tracked", ["source", "target"])
+def test_backward_does_not_pass_a_write_in_silence(ops, name, tracked):
+    leaf = matrix(requires_grad=True)
+    base, source = (matrix(), leaf) if tracked == "source" else (leaf * 2, matrix())
+    WRITES[name](ops, base[:2], source[:2])
+    with pytest.raises(RuntimeError, match=f"derivative for custom_ops::{name} is not implemented"):
+        (base.sum() + leaf.sum()).backward()
+
+
+def test_a_leaf_is_written_only_without_grad(ops):
+    leaf = matrix(requires_grad=True)
+    with pytest.raises(RuntimeError, match="leaf Variable"):
+        ops.update_average(leaf, matrix(), 0.5)
+    with torch.no_grad():
+        ops.update_average(leaf, torch.ones(4, 6), 0.0)
+    assert leaf.is_leaf and leaf.eq(1).all()
+
+
+@pytest.mark.parametrize("name", ["even_rows", "swish"])
+def test_a_tangent_is_not_dropped_in_silence(ops, name):
+    with pytest.raises(NotImplementedError, match=f"custom_ops::{name} does not support forward-mode"):
+        torch.func.jvp(getattr(ops, name), (matrix(),), (matrix(),))
+    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match=name):
+        getattr(ops, name)(forward_ad.make_dual(matrix(), matrix()))
+
+
+def test_meta_tensors_need_no_shape_code(ops):
+    x, out = matrix(device="meta"), torch.empty(0, device="meta")
+    assert ops.axpy_(x, x) is x
+    assert ops.axpy(x, x, out=out).shape == (4, 6)
+    assert ops.update_average(x, x, 0.5) is None
+    with pytest.raises(RuntimeError, match="cannot write to 'average' on cpu"):
+        ops.update_average(matrix(), x, 0.5)
+
+
+def test_the_package_documents_itself(ops):
+    assert ops.axpy is torch.ops.custom_ops.axpy
+    assert "Computes `self + alpha * other`." in pydoc.render_doc(ops.axpy, renderer=pydoc.plaintext)
+    stubs = ast.parse(Path(ops.__file__).with_suffix(".pyi").read_text())
+    functions = [node for node in stubs.body if isinstance(node, ast.FunctionDef)]
+    assert len(functions) == len(SAMPLES)
+    stub = next(node for node in functions if node.name == "update_average")
+    assert ast.unparse(stub.args) == (
+        "average: torch.Tensor, sample: torch.Tensor, decay: float, steps: torch.Tensor | None=None"
+    )
+    assert ast.get_docstring(stub).endswith("adds one to `steps` if that is given.")
