@@ -12,12 +12,14 @@ _Fault = tuple[Span, str, str | None]
 _ANNOTATED_TYPES = (TENSOR, OPTIONAL_TENSOR, TENSOR_LIST)
 
 
-def check_aliasing(operator: Operator, diagnostics: Diagnostics) -> None:
+def check_aliasing(operator: Operator, diagnostics: Diagnostics) -> bool:
+    """Whether it is sound."""
     fault = _unknown_alias(operator)
     if fault is None and operator.schema.namespace == ATEN:
         fault = convention_fault(operator)
     if fault:
         diagnostics.error(*fault)
+    return fault is None
 
 
 def _unknown_alias(operator: Operator) -> _Fault | None:
@@ -55,7 +57,7 @@ def _annotation_fault(operator: Operator) -> _Fault | None:
         if argument.alias is None:
             continue
         if argument.type not in _ANNOTATED_TYPES:
-            message = f"'{argument.name}' is a {argument.type}, which cannot carry an alias annotation"
+            message = f"'{argument.name}' cannot carry an alias annotation, as its type is {argument.type}"
             return operator.argument_span(argument), message, None
         if not argument.alias.sets or (argument.writes and len(argument.alias.sets) > 1):
             message = f"'{argument.name}' must name the one alias set that it writes to"
@@ -77,7 +79,7 @@ def _inplace_fault(operator: Operator) -> _Fault | None:
         out = schema.signature.outs[0]
         return (
             operator.argument_span(out),
-            f"an in-place operator cannot take the out argument '{out.name}'",
+            f"the in-place '{schema.key}' cannot take the out argument '{out.name}'",
             None,
         )
     if receiver.type is TENSOR and [(result.type, result.alias) for result in returns] != [
@@ -85,11 +87,15 @@ def _inplace_fault(operator: Operator) -> _Fault | None:
     ]:
         return (
             origin.result(0),
-            "an in-place operator must return 'self'",
+            f"the in-place '{schema.key}' must return 'self', with its alias annotation",
             f"write '-> {receiver.annotated_type}'",
         )
     if receiver.type is not TENSOR and returns:
-        return origin.result(0), "an in-place operator on a list must return nothing", "write '-> ()'"
+        return (
+            origin.result(0),
+            f"the in-place '{schema.key}' writes to a list, so it must return nothing",
+            "write '-> ()'",
+        )
     return None
 
 
@@ -97,7 +103,9 @@ def _written_argument_fault(operator: Operator) -> _Fault | None:
     signature = operator.schema.signature
     arguments, receiver = signature.arguments, signature.receiver
     if signature.options:
-        message = "an operator that takes dtype, layout, device and pin_memory cannot write to its arguments"
+        message = (
+            f"'{signature.mutated[0].name}' cannot be written to beside dtype, layout, device and pin_memory"
+        )
         return operator.argument_span(signature.mutated[0]), message, None
     seen: dict[Alias | None, str] = {}
     for argument in signature.mutated:
@@ -129,13 +137,16 @@ def _written_argument_fault(operator: Operator) -> _Fault | None:
 def _out_fault(operator: Operator) -> _Fault | None:
     outs, returns = operator.schema.signature.outs, operator.schema.returns
     if any(out.type is not TENSOR for out in outs):
-        message = "an operator with a list or an optional as its out argument must return nothing"
+        message = (
+            f"'{operator.schema.key}' has a list or an optional as an out argument, so it must return nothing"
+        )
         return (operator.origin.result(0), message, "write '-> ()'") if returns else None
     wanted = [out for out in outs if not out.name.startswith("_scratch_")]
     if [(result.type, result.alias) for result in returns] == [(TENSOR, out.alias) for out in wanted]:
         return None
     spelled = ", ".join(out.annotated_type for out in wanted)
-    message = f"an out operator must return its out arguments: {', '.join(repr(out.name) for out in wanted)}"
+    names = ", ".join(repr(out.name) for out in wanted)
+    message = f"'{operator.schema.key}' must return its out arguments, with their alias annotations: {names}"
     return operator.origin.result(0), message, f"write '-> {spelled if len(wanted) == 1 else f'({spelled})'}'"
 
 

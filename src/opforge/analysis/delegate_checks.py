@@ -39,15 +39,12 @@ def check_delegates(
 
     disputed_roots = set()
     for name, members in delegators.items():
-        if name in doubtful:
+        # The second form is that of a delegate which is named like its kernel.
+        if name in doubtful or name.replace(".", "_") in doubtful:
             continue
         delegate = declared.get(name)
         if delegate is None:
-            # An entry whose name could not be read may be the one.
-            if not any(
-                member.schema.root in tainted and not by_root[member.schema.root] for member in members
-            ):
-                _report_missing(members, family_of, by_root, diagnostics)
+            _report_missing(members, family_of, by_root, diagnostics)
         elif strays := [
             member
             for member in members
@@ -71,9 +68,11 @@ def check_delegates(
         ):
             message = f"the structured '{key}' has no functional variant with the same arguments"
             diagnostics.error(out.origin.key("structured"), message)
+            disputed_roots.add(out.schema.root)
         for member in family.values():
             if not member.is_structured and member.schema.qualified not in doubtful:
                 _report_undelegated(member, out, diagnostics)
+                disputed_roots.add(out.schema.root)
     tainted |= disputed_roots
 
 
@@ -111,9 +110,9 @@ def _report_mismatch(strays: list[Operator], delegate: Operator, diagnostics: Di
 def _report_undelegated(member: Operator, out: Operator, diagnostics: Diagnostics) -> None:
     name, key = out.schema.key, member.schema.key
     there = out.origin.key("structured"), "it is made structured here"
-    if member.is_generated or member.schema.kind == "mutable":
+    if member.schema.kind == "mutable":
         message = f"'{key}' cannot be a variant of the structured '{name}', as it cannot delegate to it"
-        diagnostics.error(member.origin.name(), message, "declare a functional variant that does", there)
+        diagnostics.error(member.origin.name(), message, None, there)
     else:
         message = f"'{key}' is a variant of the structured '{name}', so it needs a 'structured_delegate'"
         diagnostics.error(member.origin.name(), message, f"add 'structured_delegate: {name}'", there)

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from functools import cache
 
+from opforge.analysis.generated_names import IN_NAMESPACE_AT
 from opforge.analysis.implied import quirks_of
 from opforge.analysis.structured_checks import check_structured_keys
 from opforge.diagnostics import Diagnostics, did_you_mean, nearest
 from opforge.model.dispatch import BACKEND_OF_KEY, COMPOSITE_KEYS, IMPLICIT_NESTED, NON_FUNCTIONAL
 from opforge.model.operator import Operator, Quirk
 from opforge.model.schema import ATEN, Signature
-from opforge.model.types import ATEN_TYPES, LIST, TENSOR, Argument
+from opforge.model.types import LIST, TENSOR, Argument
 from opforge.releases.profiles import RELEASES, Release
 
 _SEEDED = "nondeterministic_seeded"
@@ -20,8 +21,6 @@ _STRUCTURE = frozenset({"structured", "structured_delegate"})
 # The keys and the tags that decide how an operator stands to others.
 _RELATING_KEYS = _STRUCTURE | {"func", "dispatch", "tags", "autogen", "manual_cpp_binding"}
 _RELATING_TAGS = ("core", "inplace_view", "view_copy")
-# The names that `at::` has for namespaces and classes, which a function there cannot share.
-_TAKEN_IN_AT = {"cpu", "cuda", "meta", "mps", "xpu", "native", "detail", "impl", "symint", "Tensor", "Scalar"}
 
 
 class EntryChecker:
@@ -117,7 +116,7 @@ class EntryChecker:
             diagnostics.error(
                 origin.name(), f"'{schema.key}' draws random numbers, so it needs the tag {_SEEDED}"
             )
-        if schema.stem in _TAKEN_IN_AT and operator.is_function:
+        if schema.stem in IN_NAMESPACE_AT and operator.is_function:
             message = f"the function 'at::{schema.stem}' would clash with the namespace or class of that name"
             diagnostics.error(origin.name(), message, "rename it")
         if gap := _default_gap(schema.signature, operator.cpp_no_default_args):
@@ -147,14 +146,11 @@ class EntryChecker:
 
 
 def _check_method(operator: Operator, diagnostics: Diagnostics) -> None:
-    signature = operator.schema.signature
+    signature, key = operator.schema.signature, operator.schema.key
     if signature.outs:
-        message, fix = "an out operator cannot be a method", "remove 'variants'"
-    elif signature.receiver is None or (
-        # A misspelt type is reported by itself.
-        signature.receiver.type is not TENSOR and signature.receiver.type.core in ATEN_TYPES
-    ):
-        message, fix = "a method needs a positional argument 'Tensor self'", None
+        message, fix = f"the out operator '{key}' cannot be a method", "remove 'variants'"
+    elif signature.receiver is None or signature.receiver.type is not TENSOR:
+        message, fix = f"the method '{key}' needs a positional argument 'Tensor self'", None
     elif operator.python_module:
         message, fix = f"a method cannot be in the python_module '{operator.python_module}'", None
     else:

@@ -48,15 +48,18 @@ def analyse(
     operators = []
     for operator in declarations.operators:
         name, unread = operator.schema.qualified, declarations.unread_keys.get(operator.origin, _ALL_READ)
-        has_schema = "func" not in unread and schemas.check(operator)
-        if not (entries.check(operator, unread) and has_schema):
+        verdict = None if "func" in unread else schemas.check(operator)
+        if (
+            not entries.check(operator, unread | {"func"} if verdict == "unclear" else unread)
+            or verdict != "sound"
+        ):
             doubtful.add(name)
-        if "func" in unread:
+        if verdict is None:
             continue
         if name in declared:
             report_repeated(operator, declared[name], diagnostics)
             doubtful.add(name)
-        elif has_schema:
+        elif verdict == "sound":
             operators.append(
                 declared.setdefault(name, add_implied_facts(operator, known_tags, ignored, release))
             )
@@ -65,11 +68,11 @@ def analyse(
     tainted = {split_stem(name.rpartition("::")[2].partition(".")[0])[0] for name in doubtful}
 
     families, operators = gather_families(operators, doubtful, tainted, diagnostics)
+    check_delegates(declared, families, doubtful, tainted, diagnostics)
+    check_variants(declared, families, tainted, diagnostics)
     operators += generate_variants(families, tainted, known_tags, release, diagnostics)
     operators = check_cpp_names(operators, tainted, diagnostics)
     check_shared_kernels(operators, release, diagnostics)
-    check_delegates(declared, families, doubtful, tainted, diagnostics)
-    check_variants(declared, families, tainted, diagnostics)
     groups = form_groups(families, tainted)
     group_of = {member.schema.qualified: group for group in groups for member in group if member}
     return Model(

@@ -18,7 +18,7 @@ RUNTIME_TYPES: Final = (ATEN_TYPES - {"DimVector"}) | {
     *("AnyClassType", "AnyEnumType", "Dict", "Future", "Await", "RRef", "Union", OPTIONAL, LIST, TUPLE),
 }
 CLASS_NAME: Final = r"__torch__\.torch\.classes\.\w+\.\w+"
-_DICT_KEYS = ("int", "float", "complex", "bool", "str", "Tensor", "Device")
+_DICT_KEYS = ("int", "float", "complex", "bool", "str", "Tensor", "Device", "Any")
 
 Fault = tuple[str, str | None]
 
@@ -69,7 +69,7 @@ def argument_fault(argument: Argument) -> Fault | None:
     for word in argument.name, *alias_sets:
         if word in SCHEMA_KEYWORDS:
             return _keyword(word)
-    if fault := _type_fault(argument.type.required, may_have_size=True):
+    if fault := _type_fault(argument.type, sized=argument.type.required):
         return fault
     if argument.default is not None:
         try:
@@ -82,19 +82,22 @@ def argument_fault(argument: Argument) -> Fault | None:
     return None
 
 
-def _type_fault(type: Type, may_have_size: bool = False) -> Fault | None:
+def _type_fault(type: Type, sized: Type | None = None) -> Fault | None:
+    """`sized` is the one type within it that may have a size."""
     name = type.name
     # Any other word in lower case is a type variable.
     is_variable = name[0].islower() and SCHEMA_KEYWORDS.isdisjoint(name.split("."))
     if not (name in RUNTIME_TYPES or is_variable or re.fullmatch(CLASS_NAME, name)):
         return f"unknown type '{name}'", did_you_mean(name, RUNTIME_TYPES)
-    if type.size is not None and not may_have_size:
+    if type.size is not None and type is not sized:
         return f"only the outermost list may have a size, and '{type}' is within another type", None
     if name == "Dict" and type.element.runtime_name not in _DICT_KEYS:
         return f"'{type.element}' cannot be the key of a Dict", f"a key is one of {', '.join(_DICT_KEYS)}"
+    if name == OPTIONAL and type.element.runtime_name == "NoneType":
+        return f"'{type.element}' cannot be optional", None
     if name == "Union" and len(set(type.elements)) < 2:
         return f"'{type}' needs two different types", None
-    return next(filter(None, map(_type_fault, type.elements)), None)
+    return next(filter(None, (_type_fault(part, sized) for part in type.elements)), None)
 
 
 def _keyword(word: str) -> Fault:

@@ -3,16 +3,27 @@
 from __future__ import annotations
 
 import re
+from typing import Literal
 
 from opforge.analysis import runtime_rules
 from opforge.analysis.aliasing_checks import check_aliasing
 from opforge.analysis.defaults import default_fault, misread_default
+from opforge.analysis.generated_names import IN_EVERY_KERNEL, STRUCT_MEMBERS, derived_name_clash
 from opforge.analysis.runtime_rules import CLASS_NAME, RUNTIME_TYPES, Fault
 from opforge.diagnostics import Diagnostics, did_you_mean
 from opforge.model.keywords import RESERVED, cpp_objection, objection
 from opforge.model.operator import Operator
 from opforge.model.schema import ATEN, Schema, Signature
-from opforge.model.types import ATEN_TYPES, LIST, OPTIONAL, TUPLE, Argument, Type, make_argument
+from opforge.model.types import (
+    ATEN_TYPES,
+    LIST,
+    OPTIONAL,
+    OPTIONAL_TENSOR,
+    TUPLE,
+    Argument,
+    Type,
+    make_argument,
+)
 from opforge.releases.profiles import Release
 
 _ATEN_TYPES = ATEN_TYPES & RUNTIME_TYPES
@@ -27,14 +38,10 @@ _FOREIGN_TYPES = {
     **{"TensorList": "Tensor[]", "SymIntArrayRef": "SymInt[]", "dtype": "ScalarType"},
     **{"torch.dtype": "ScalarType", "torch.Tensor": "Tensor"},
 }
-# Generated C++ gives these names to things of its own, wherever an operator's arguments are in scope.
-_TAKEN_BY_GENERATED_CODE = {
-    "dispatchKeySet": "the redispatching functions' first parameter",
-    "int64_t": "the type of every int",
-}
-# An operator is a struct with these members, and a struct's member cannot have the struct's name.
-_STRUCT_MEMBERS = {"name", "overload_name", "schema", "schema_str", "ptr_schema", "call", "redispatch"}
-_DOUBTFUL_NAMES = RESERVED | _STRUCT_MEMBERS | {"default"}
+_DOUBTFUL_NAMES = RESERVED | STRUCT_MEMBERS | {"default"}
+
+# Of an unclear schema, not even the kind and the types can be trusted.
+Verdict = Literal["sound", "faulty", "unclear"]
 
 
 class SchemaChecker:
@@ -48,20 +55,30 @@ class SchemaChecker:
         self._sound_arguments: tuple[set[Argument], set[Argument]] = set(), set()
         self._sound_forms: tuple[set[object], set[object]] = set(), set()
 
-    def check(self, operator: Operator) -> bool:
-        """Whether the schema is sound."""
+    def check(self, operator: Operator) -> Verdict:
         schema, diagnostics = operator.schema, self._diagnostics
-        errors = diagnostics.error_count
+        errors, is_clear = diagnostics.error_count, True
         if fault := _name_fault(schema):
             diagnostics.error(operator.origin.name(), *fault)
         identity = schema.signature, schema.kind, schema.namespace
         if identity not in self._sound_signatures:
             messages = diagnostics.count
-            if self._check_arguments(operator) & self._check_results(operator):
-                check_aliasing(operator, diagnostics)
+            is_clear = self._check_arguments(operator) & self._check_results(operator)
+            is_clear = is_clear and check_aliasing(operator, diagnostics)
+            if "=" in schema.text:
+                self._check_order(operator, is_clear)
             if diagnostics.count == messages:
                 self._sound_signatures.add(identity)
-        return diagnostics.error_count == errors
+        return "sound" if diagnostics.error_count == errors else "faulty" if is_clear else "unclear"
+
+    def _check_order(self, operator: Operator, is_clear: bool) -> None:
+        arguments = operator.schema.arguments
+        if misplaced := runtime_rules.order_fault(operator.schema.signature):
+            index, fault = misplaced
+            # A stray default, or an out argument that lacks its '*', is reported as that.
+            is_stray = all(default_fault(early) for early in arguments[:index] if early.default is not None)
+            if not is_stray and (is_clear or not arguments[index].writes):
+                self._diagnostics.error(operator.origin.argument(index), *fault)
 
     def _check_arguments(self, operator: Operator) -> bool:
         """Whether their types are known, and their names tell them apart."""
@@ -86,15 +103,16 @@ class SchemaChecker:
         if signature.options and "options" in names:
             message = "the name 'options' is taken: C++ gathers dtype, layout, device and pin_memory in it"
             diagnostics.error(origin.argument(names.index("options")), message, "rename it")
-        if misplaced := runtime_rules.order_fault(signature):
-            diagnostics.error(origin.argument(misplaced[0]), *misplaced[1])
+        if " _" in signature.text and (clash := derived_name_clash(signature)):
+            message = f"the argument name '{clash}' is one that the generated C++ makes from another's"
+            diagnostics.error(origin.argument(names.index(clash)), message, "rename it")
         return is_legible
 
     def _check_argument(self, operator: Operator, index: int, in_aten: bool) -> bool:
         argument, diagnostics = operator.schema.arguments[index], self._diagnostics
         name, messages, type_fault = argument.name, diagnostics.count, None
-        if name in RESERVED or name in _TAKEN_BY_GENERATED_CODE:
-            reason = objection(name) or f"taken, as {_TAKEN_BY_GENERATED_CODE[name]}"
+        if name in RESERVED or name in IN_EVERY_KERNEL:
+            reason = objection(name) or "one that the generated C++ uses itself"
             message = f"the argument name '{name}' is {reason}"
             diagnostics.error(operator.origin.argument(index), message, f"rename it, perhaps to '{name}_'")
         form = argument.annotated_type, argument.default
@@ -105,6 +123,9 @@ class SchemaChecker:
             if not type_fault and in_aten and argument.type.required.text in ("bool[]", "bool[0]"):
                 message = f"ATen passes '{name}' as a std::array, so its 'bool[]' needs a size"
                 type_fault = message, "write it like 'bool[3]'"
+            if not type_fault and in_aten and argument.writes and argument.type is OPTIONAL_TENSOR:
+                message = f"ATen has no C++ form for '{name}', an optional tensor that is written to"
+                type_fault = message, "remove the '?', or the alias annotation"
             if fault := type_fault or default_fault(argument) or runtime_rules.argument_fault(argument):
                 diagnostics.error(operator.origin.argument(index), *fault)
             elif fault := misread_default(argument):
@@ -127,6 +148,11 @@ class SchemaChecker:
                 in_aten = operator.schema.namespace == ATEN
                 fault = self._type_fault(result.type, in_aten) or runtime_rules.argument_fault(result)
                 is_legible &= fault is None
+                if fault is None and result.type.core == "Scalar" and "[" in result.type.text:
+                    fault = (
+                        f"the dispatcher cannot return a '{result.type}'",
+                        "return int[], float[] or Tensor[]",
+                    )
             if fault:
                 self._diagnostics.error(operator.origin.result(index), *fault)
             names.add(result.name)
@@ -164,6 +190,6 @@ def _name_fault(schema: Schema) -> Fault | None:
             return f"'{word}' is {reason}, so it cannot be a name", None
     if reason := cpp_objection(schema.identifier):
         return f"'{schema.key}' is '{schema.identifier}' in C++, which is {reason}", None
-    if namespace == ATEN and schema.identifier in _STRUCT_MEMBERS:
+    if namespace == ATEN and schema.identifier in STRUCT_MEMBERS:
         return f"'{schema.key}' cannot name an operator's C++ struct, which has a member of that name", None
     return runtime_rules.name_fault(schema)

@@ -19,10 +19,14 @@ def check_structured_keys(operator: Operator, release: Release, diagnostics: Dia
     origin, schema = operator.origin, operator.schema
     if operator.structured and schema.kind != "out":
         fix = f"mark the out variant, and give this one 'structured_delegate: {schema.root}.out'"
-        diagnostics.error(origin.key("structured"), "only an out operator can be 'structured'", fix)
+        diagnostics.error(
+            origin.key("structured"), f"'{schema.key}' is no out operator, so it cannot be 'structured'", fix
+        )
         return False
     if operator.structured_delegate is not None and schema.kind in ("out", "mutable"):
-        message = "only a functional or an in-place operator can have a 'structured_delegate'"
+        message = (
+            f"'{schema.key}' is neither functional nor in place, so it can have no 'structured_delegate'"
+        )
         diagnostics.error(
             origin.key("structured_delegate"), message, "an out operator has 'structured: True'"
         )
@@ -32,10 +36,13 @@ def check_structured_keys(operator: Operator, release: Release, diagnostics: Dia
         diagnostics.error(origin.key(stray), f"'{stray}' needs 'structured: True' on the same entry")
     if operator.structured:
         _check_out(operator, diagnostics)
-    elif operator.is_structured:
-        for key in release.structured_keys.intersection(operator.kernels):
-            message = f"the {key} kernel would never run: '{operator.structured_delegate}' provides it"
-            diagnostics.error(origin.value("dispatch", key), message, "remove it, or 'structured_delegate'")
+    elif operator.is_structured and (
+        keys := [key for key in operator.kernels if key in release.structured_keys]
+    ):
+        message = (
+            f"the kernel for {', '.join(keys)} would never run: '{operator.structured_delegate}' provides it"
+        )
+        diagnostics.error(origin.value("dispatch", keys[0]), message, "remove it, or 'structured_delegate'")
     if operator.is_structured:
         _check_variant(operator, diagnostics)
     return stray is None
@@ -56,8 +63,7 @@ def _check_variant(operator: Operator, diagnostics: Diagnostics) -> None:
 def _check_out(operator: Operator, diagnostics: Diagnostics) -> None:
     origin, signature = operator.origin, operator.schema.signature
     for argument in signature.mutated:
-        # One that is out of place, or of an unknown type, is reported with the schema.
-        if not argument.keyword_only or (argument.type is not TENSOR and argument.type.has_tensor):
+        if argument.type is not TENSOR or argument not in signature.outs:
             message = (
                 f"a structured operator can write only to Tensor out arguments, not to '{argument.name}'"
             )
@@ -116,7 +122,7 @@ def _check_ufunc(operator: Operator, diagnostics: Diagnostics) -> None:
             origin.value("dispatch", backend), f"'{key}' generates the {backend} kernel already"
         )
     for argument in inputs:
-        if argument.type.text not in _UFUNC_TYPES and argument.type.core in ATEN_TYPES:
+        if argument.type.text not in _UFUNC_TYPES:
             diagnostics.error(
                 operator.argument_span(argument), f"a ufunc cannot take the {argument.type} '{argument.name}'"
             )

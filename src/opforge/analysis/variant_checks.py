@@ -31,7 +31,7 @@ def check_variants(
                 f"{message}, so its name must end in '_functional'",
                 related=(mutable.origin.name(), "that writes to its arguments"),
             )
-        elif len(family) == 1 and not (out.structured or out.manual_cpp_binding or IMPLICIT in out.kernels):
+        elif not functional and not any(map(_needs_no_functional, family.values())):
             overload = out.schema.overload_name.removesuffix("out").removesuffix("_")
             name = f"{ATEN}::{out.schema.stem}.{overload}".removesuffix(".")
             if name in single:
@@ -44,3 +44,13 @@ def check_variants(
                     (partner.origin.name(), "the other is here"),
                 )
                 tainted.add(out.schema.root)
+            elif len(family) == 1 and out.schema.overload_name.endswith("out"):
+                message = f"'{out.schema.key}' has no functional variant, so it cannot be functionalized"
+                diagnostics.warning(out.origin.name(), message, "declare one with the same arguments")
+
+
+def _needs_no_functional(member: Operator) -> bool:
+    """Or gets one by other means, which are checked in their turn."""
+    return bool(
+        member.is_structured or member.autogen or member.manual_cpp_binding or IMPLICIT in member.kernels
+    )

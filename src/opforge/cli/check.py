@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import suppress
+from glob import escape, glob
 
 from opforge.cli.file_options import add_file_options
-from opforge.diagnostics import Diagnostics, OpforgeError
+from opforge.diagnostics import Diagnostics, OpforgeError, Source
 from opforge.loading import load_file
+from opforge.model.model import Model
+from opforge.model.schema import ATEN
+from opforge.syntax.files import read_source
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,8 +34,23 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
         # Its own list, so that one file's errors do not stop the checks of the next.
         found = Diagnostics()
         try:
-            load_file(path, options.tags, options.release, found)
+            model, _ = load_file(path, options.tags, options.release, found)
+            if any(operator.schema.namespace != ATEN for operator in model.operators):
+                _warn_of_missing_shapes(model, path, found)
         except OpforgeError as error:
             found.extend(error.diagnostics)
         diagnostics.extend(found.in_order())
     return 1 if diagnostics.error_count else 0
+
+
+def _warn_of_missing_shapes(model: Model, path: str, diagnostics: Diagnostics) -> None:
+    from opforge.analysis.library_checks import warn_of_missing_shapes  # ATen's file needs none of it.
+
+    warn_of_missing_shapes(model, _python_beside(path), diagnostics)
+
+
+def _python_beside(path: str) -> Iterator[Source]:
+    for neighbour in sorted(glob(os.path.join(escape(os.path.dirname(path)), "*.py"))):
+        # They are not what the user asked to have checked.
+        with suppress(OpforgeError):
+            yield read_source(neighbour)

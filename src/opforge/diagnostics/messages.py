@@ -75,13 +75,17 @@ class Diagnostics:
 def _tidy(diagnostic: Diagnostic) -> Diagnostic:
     """Messages quote the user's text, which may be of any length and hold any character."""
     message, help = diagnostic.message, diagnostic.help
-    return diagnostic._replace(message=_one_line(message), help=help and _one_line(help))
+    return diagnostic._replace(message=_readable(message), help=help and _readable(help))
 
 
-def _one_line(text: str) -> str:
-    if not text.isprintable():
-        text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[: 10 * _LONGEST])
-    return text if len(text) <= _LONGEST else f"{text[: _LONGEST // 3]}...{text[-_LONGEST // 3 :]}"
+def _readable(text: str) -> str:
+    return "\n".join(map(_readable_line, text.split("\n")))
+
+
+def _readable_line(line: str) -> str:
+    if len(line) > _LONGEST:
+        line = f"{line[: _LONGEST // 3]}...{line[-_LONGEST // 3 :]}"
+    return line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
 
 
 def _position(diagnostic: Diagnostic) -> tuple[str, int, str]:

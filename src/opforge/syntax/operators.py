@@ -25,7 +25,7 @@ def read_operators(source: Source, diagnostics: Diagnostics) -> Declarations:
     previous = None
     for node in reader.list_items(parse_yaml(source, diagnostics, "func"), "func"):
         if isinstance(node, Mapping) and "func" in node.items:
-            reader.entry(node.items)
+            reader.entry(node.items, node.repeated)
         else:
             reader.non_entry(node, previous)
         previous = node
@@ -42,9 +42,9 @@ class _FileReader(EntryValues):
         # By key and text, the values that were read with no message. Most stand in many entries.
         self._known_values: dict[tuple[str, str], object] = {}
 
-    def entry(self, items: dict[str, tuple[Scalar, Node]]) -> None:
+    def entry(self, items: dict[str, tuple[Scalar, Node]], repeated: list[str]) -> None:
         fields: dict[str, Any] = {}
-        unread: set[str] = set()
+        unread = READERS.keys() & repeated if repeated else set()
         known, diagnostics, given = self._known_values, self.diagnostics, items
         for name, (key, node) in items.items():
             if name == "func":
@@ -94,13 +94,13 @@ class _FileReader(EntryValues):
                 if name not in READERS and isinstance(value, Scalar) and "->" in value.text:
                     self.error(key, f"unknown key '{name}'", "a schema's key is 'func'")
                     rest = {other: item for other, item in node.items.items() if other != name}
-                    return self.entry({"func": (key, value), **rest})
+                    return self.entry({"func": (key, value), **rest}, node.repeated)
             # A dash too many has cut these keys off from their entry.
             if isinstance(previous, Mapping) and "func" in previous.items:
                 origin, cut_off = self.operators[-1].origin, node.items.keys() - previous.items.keys()
                 self.unread_keys[origin] = self.unread_keys.get(origin, frozenset()) | cut_off
         elif isinstance(node, Scalar):
-            found = re.finditer(rf"(?:^|\bfunc\s*:?){_NAME}", node.text)
+            found = re.finditer(rf"(?:\bfunc\s*:?|^(?![\s-]*func\b)){_NAME}", node.text)
             self.lost_names.update(_stand_in(name).qualified for name in found)
         self.not_an_entry(node, "func")
 

@@ -174,10 +174,10 @@ class Grammar(Lexer):
         while self.accept("."):
             words.append(self.word("a class name"))
         if self.token == "<" or self.text.startswith("::", self.start):
-            message = f"'{words[0]}{self.text[self.start : self.start + 2].strip()}' starts a C++ type"
+            message = f"'{words[0]}{'<' if self.token == '<' else '::'}' starts a C++ type"
             raise SchemaFault(start, self.end - start, message, "write 'Tensor', 'int?' or 'float[]'")
         name = ".".join(words)
-        alias, annotation = self._alias()
+        alias, annotation = (None, "") if words[0] == "__torch__" else self._alias()
         return _Annotated(make_type(name), name + annotation, alias)
 
     def _compound(self, name: str, depth: int) -> _Annotated:

@@ -9,7 +9,7 @@ from yaml import MarkedYAMLError, YAMLError
 from yaml.reader import ReaderError
 
 from opforge.diagnostics import Diagnostic, Source, Span, fail
-from opforge.syntax.yaml_nodes import Builder, Node, Sequence, Unreadable, is_null
+from opforge.syntax.yaml_nodes import Builder, Node, Sequence, Unreadable, is_null, refuse_nesting
 
 _WORD = re.compile(r"(?:- +)?([^\s:]+|\S)")
 _KEY = re.compile(r"[^\n:]*:(?=\s|\Z)")
@@ -78,6 +78,9 @@ def describe(source: Source, base: int, error: YAMLError) -> Diagnostic:
     at = min(base + (error.problem_mark.index if error.problem_mark else 0), len(text))
     opened = base + error.context_mark.index if error.context_mark else at
     word, before = _word(text, at), text[text.rfind("\n", 0, at) + 1 : at]
+    if "nesting depth" in problem:
+        # libyaml reads brackets ahead, and may meet its own limit before the builder meets ours.
+        refuse_nesting(source, at)
     if text.startswith("\t", at):
         return _error(source, at, "a tab cannot indent YAML", "use spaces")
     if "undefined alias" in problem:

@@ -6,7 +6,7 @@ Scalars stay text: each reader knows which of its keys are booleans.
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, NoReturn
 
 from yaml import (
     AliasEvent,
@@ -59,12 +59,14 @@ class Sequence:
 
 
 class Mapping:
-    __slots__ = ("end", "items", "start")
+    __slots__ = ("end", "items", "repeated", "start")
 
     def __init__(self, items: dict[str, tuple[Scalar, Node]], start: int, end: int) -> None:
         self.items = items
         self.start = start
         self.end = end
+        # The keys whose later values were reported and dropped.
+        self.repeated: list[str] = []
 
 
 Node = Scalar | Sequence | Mapping
@@ -96,6 +98,10 @@ def parse_yaml(source: Source, diagnostics: Diagnostics, entry_key: str | None =
     if entry_key and (root := read_entry_by_entry(Builder(source, diagnostics, entry_key), fault)):
         return root
     fail(fault.where, fault.message, fault.help)
+
+
+def refuse_nesting(source: Source, offset: int) -> NoReturn:
+    fail(Span(source, offset), f"the YAML is nested deeper than the limit of {limits.NESTING}")
 
 
 class Builder:
@@ -142,7 +148,7 @@ class Builder:
         elif kind is AliasEvent:
             return self._alias(event, start)
         elif depth == limits.NESTING:
-            fail(Span(self.source, start), f"the YAML is nested deeper than the limit of {limits.NESTING}")
+            refuse_nesting(self.source, start)
         elif kind is MappingStartEvent:
             node = self._mapping(start, depth + 1)
         else:
@@ -179,6 +185,8 @@ class Builder:
             elif self._repeated(key, value, items[key.text], depth):
                 mapping.end, items = key.start, {key.text: (key, value)}
                 self._undashed.append(mapping := Mapping(items, key.start, key.start))
+            else:
+                mapping.repeated.append(key.text)
         mapping.end = event.end_mark.index + base
         if "<<" in whole.items:
             self._merge(whole.items)

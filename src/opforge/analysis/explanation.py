@@ -1,0 +1,123 @@
+"""Finds operators by the names that users type, and works out where each call to one ends."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any
+
+from opforge.diagnostics import did_you_mean, fail
+from opforge.model.dispatch import COMPOSITE_KEYS, EXPLICIT, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL
+from opforge.model.explanation import Explanation, Route
+from opforge.model.library import Library
+from opforge.model.model import Model
+from opforge.model.operator import Operator
+from opforge.releases.profiles import Release
+
+
+def find_operators(model: Model, typed: str) -> list[Operator]:
+    """The overload that is named, or all those of a bare name that has no overload of its own."""
+    name = "".join(typed.partition("(")[0].split()).removeprefix("torch.ops.")
+    namespaces = list(dict.fromkeys(operator.schema.namespace for operator in model.operators))
+    head, _, rest = name.replace("::", ".", 1).partition(".")
+    if rest and ("::" in name or head in namespaces):
+        namespaces, name = [head], rest
+    operators = [operator for operator in model.operators if operator.schema.namespace in namespaces]
+    stem, key = name.partition(".")[0], name.removesuffix(".default")
+    overloads = [operator for operator in operators if operator.schema.stem == stem]
+    exact = [operator for operator in overloads if operator.schema.key == key]
+    if exact or (overloads and name == stem):
+        return exact or overloads
+    keys = [operator.schema.key for operator in overloads]
+    if keys:
+        fail(None, f"'{stem}' has no overload '{name.partition('.')[2]}'", f"it has {', '.join(keys)}")
+    known = [operator.schema.stem for operator in operators] or [
+        op.schema.qualified for op in model.operators
+    ]
+    fail(None, f"no operator is named '{typed}'", did_you_mean(stem, known))
+
+
+def explain(
+    operator: Operator, model: Model, release: Release, library: Library | None = None
+) -> Explanation:
+    """A custom operator's kernels are those of its `library`, in that library's namespace."""
+    schema, registrations = operator.schema, (library or model).registrations
+    own = {
+        key: registration
+        for key, found in registrations.items()
+        for registration in found
+        if registration.operator.schema.qualified == schema.qualified
+    }
+    views = next(
+        (group for group in model.views if operator in (group.view, group.copy, group.inplace)), None
+    )
+    return Explanation(
+        operator,
+        home=library.namespace if library else "at",
+        overloads=[
+            other
+            for other in model.operators
+            if (other.schema.namespace, other.schema.stem) == (schema.namespace, schema.stem)
+            and other is not operator
+        ],
+        group=model.group_of.get(schema.qualified),
+        views=views,
+        routes={
+            key: next((Route(source, own[source]) for source in _sources(key) if source in own), None)
+            for key in release.dispatch_keys
+            # ZeroTensor is no backend: calls pass through it unless it has a kernel.
+            if key not in COMPOSITE_KEYS and (key in own or key != "ZeroTensor")
+        },
+        has_generated_kernel=operator.is_generated
+        or bool(views and views.generates_copy and views.copy is operator),
+    )
+
+
+def _sources(key: str) -> tuple[str, ...]:
+    """The keys that the dispatcher tries for a call under this one, in its order."""
+    if key.startswith("NestedTensor"):
+        return key, IMPLICIT_NESTED, IMPLICIT
+    if key.startswith("Sparse") and not key.startswith("SparseCsr"):
+        return key, EXPLICIT, IMPLICIT
+    return key, NON_FUNCTIONAL, EXPLICIT, IMPLICIT
+
+
+def restricted_to(model: Model, operator: Operator | None) -> Model:
+    """The model of that operator alone, or of none. What it refers to can still be looked up."""
+    group = operator and model.group_of.get(operator.schema.qualified)
+    # A group's own code is the kernel of a generated member, or the loops of a ufunc.
+    has_code = (
+        operator
+        and group
+        and (operator.is_generated or (operator.is_structured and group.out.ufunc_inner_loop))
+    )
+    return model._replace(
+        operators=[operator] if operator else [],
+        groups=[group] if group and has_code else [],
+        views=[
+            views for views in model.views if operator and operator in (views.view, views.copy, views.inplace)
+        ],
+        mutations=[mutation for mutation in model.mutations if mutation.operator is operator],
+        registrations={
+            key: [registration for registration in found if registration.operator is operator]
+            for key, found in model.registrations.items()
+        },
+        backend_selected=[factory for factory in model.backend_selected if factory is operator],
+    )
+
+
+def library_restricted_to(library: Library, operators: Collection[Operator]) -> Library:
+    """Each of the library's lists, with only the items that refer to one of those operators."""
+    names = {operator.schema.qualified for operator in operators}
+
+    def refers(item: object) -> bool:
+        if isinstance(item, Operator):
+            return item.schema.qualified in names
+        return isinstance(item, tuple) and any(map(refers, item))
+
+    lists: dict[str, Any] = {
+        field: list(filter(refers, items))
+        for field, items in library._asdict().items()
+        if isinstance(items, list) and field != "tags"
+    }
+    by_key = {key: list(filter(refers, found)) for key, found in library.registrations.items()}
+    return library._replace(registrations={key: found for key, found in by_key.items() if found}, **lists)

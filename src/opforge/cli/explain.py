@@ -1,0 +1,112 @@
+"""opforge explain"""
+
+from __future__ import annotations
+
+import os
+from argparse import ArgumentParser, Namespace
+
+from opforge.analysis.configure import Flags, configure
+from opforge.analysis.explanation import explain, find_operators, library_restricted_to, restricted_to
+from opforge.analysis.library import plan_library
+from opforge.cli.aten_options import add_source_path
+from opforge.cli.file_options import add_file_options
+from opforge.diagnostics import Diagnostics, OpforgeError
+from opforge.loading import load_file
+from opforge.lowering.conventions import Lowering
+from opforge.lowering.library import LibraryLowering
+from opforge.model.configuration import ShimLists
+from opforge.model.library import Library
+from opforge.model.model import Model
+from opforge.model.operator import Operator
+from opforge.model.schema import ATEN
+from opforge.releases.locate import find_aten, find_shim_list
+from opforge.releases.profiles import Release
+from opforge.syntax.files import read_source
+from opforge.syntax.shim_list import read_shim_lists
+from opforge.targets.aten import native_headers
+from opforge.targets.aten.build import Build
+from opforge.targets.aten.families import PARTS, families
+from opforge.targets.explain import added_code, describe, list_code, list_overloads
+from opforge.targets.library import package
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "name", metavar="NAME", help="an overload such as add.Tensor, or a bare name such as add"
+    )
+    parser.add_argument("file", metavar="FILE", nargs="?", help="the operator file (default: ATen's)")
+    parser.add_argument("--code", action="store_true", help="also print the code that is generated for it")
+    add_source_path(parser, "-s", "--source-path")
+    add_file_options(parser)
+    parser.set_defaults(no_warnings=True)
+
+
+def run(options: Namespace, diagnostics: Diagnostics) -> int:
+    path, version = options.file, options.release
+    if path is None:
+        aten = find_aten(options.source_path, version, diagnostics)
+        path, version = aten.operators, aten.release.name
+    model, release = load_file(path, options.tags, version, diagnostics)
+    found = find_operators(model, options.name)
+    if len(found) > 1:
+        print(list_overloads(found))
+        return 0
+    [operator] = found
+    if library := _library_of(model, path, release):
+        lowering: Lowering = LibraryLowering(release)
+        group = model.group_of.get(operator.schema.qualified)
+        # The variants of a structured operator share their meta function and their kernels.
+        shown = group.members if group and operator.is_structured else [operator]
+        code = added_code(*(_library_texts(library, only, lowering, release) for only in (shown, [])))
+    else:
+        lowering = Lowering(release)
+        shim_list = find_shim_list(os.path.dirname(os.path.dirname(path)))
+        shims = read_shim_lists(read_source(shim_list)) if shim_list else None
+        code = added_code(*(_aten_texts(model, only, release, shims) for only in (operator, None)))
+    print(describe(explain(operator, model, release, library), lowering, list(code)))
+    if options.code:
+        print(f"\n{list_code(code)}")
+    return 0
+
+
+def _library_of(model: Model, path: str, release: Release) -> Library | None:
+    """None for a file that `gen` takes and `build` does not."""
+    if any(operator.schema.namespace == ATEN for operator in model.operators):
+        return None
+    try:
+        return plan_library(model, path, release, Diagnostics())
+    except OpforgeError:
+        return None
+
+
+def _library_texts(
+    library: Library, operators: list[Operator], lowering: Lowering, release: Release
+) -> dict[str, str]:
+    """What `build` writes for those operators alone."""
+    library = library_restricted_to(library, operators)
+    cpp = package.headers(library, lowering) | package.sources(library, lowering, release)
+    return cpp | package.python_files(library, {}, None)
+
+
+def _aten_texts(
+    model: Model, operator: Operator | None, release: Release, shims: ShimLists | None
+) -> dict[str, str]:
+    """What `gen` writes for that operator alone, with every backend and per-operator headers."""
+    model = restricted_to(model, operator)
+    flags = Flags(backends=frozenset(release.optional_keys), per_operator_headers=True)
+    named = {operator.schema.qualified: operator} if operator else {}
+    config = configure(model._replace(by_name=named), release, flags, shims, Diagnostics())
+    build = Build(model, release, config, _without_template)
+    files = [file for family in families(PARTS) for file in family(build)]
+    if operator and operator.structured_delegate:
+        # Its meta function and its kernels are declared with its out variant.
+        both = model._replace(operators=[operator, model.group_of[operator.schema.qualified].out])
+        files += native_headers.files(Build(both, release, config, _without_template))
+    return {file.path + " (AOTInductor's folder)" * (file.folder == "aoti"): file.text() for file in files}
+
+
+def _without_template(template: str, /, **values: str) -> str:
+    """The generated text alone, less the shared helpers and the single words that a template builds on."""
+    return "\n".join(
+        value for name, value in values.items() if name != "dispatch_helpers" and not value.isidentifier()
+    )

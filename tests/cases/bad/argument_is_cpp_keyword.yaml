@@ -1,0 +1,2 @@
+# expect: line 2: new
+- func: ripple(Tensor self, Tensor new) -> Tensor

@@ -1,0 +1,2 @@
+# expect: line 2: dispatchKeySet
+- func: ripple(Tensor self, int dispatchKeySet) -> Tensor

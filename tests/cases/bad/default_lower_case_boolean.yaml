@@ -1,0 +1,2 @@
+# expect: line 2: false
+- func: ripple(Tensor self, bool keepdim=false) -> Tensor

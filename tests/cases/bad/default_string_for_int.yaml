@@ -1,0 +1,2 @@
+# expect: line 2: steps
+- func: ripple(Tensor self, int steps="1") -> Tensor

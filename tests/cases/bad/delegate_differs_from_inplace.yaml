@@ -1,0 +1,11 @@
+# expect: line 6: glaze_
+- func: glaze(Tensor self) -> Tensor
+  structured_delegate: glaze.out
+
+- func: glaze_(Tensor(a!) self, int dim) -> Tensor(a!)
+  structured_delegate: glaze.out
+
+- func: glaze.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+  structured: True
+  dispatch:
+    CPU: glaze_out

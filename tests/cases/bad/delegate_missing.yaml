@@ -1,0 +1,3 @@
+# expect: line 3: glaze.out
+- func: glaze(Tensor self) -> Tensor
+  structured_delegate: glaze.out

@@ -1,0 +1,4 @@
+# expect: line 4: AutogradCPU
+- func: ripple(Tensor self) -> Tensor
+  dispatch:
+    AutogradCPU: ripple

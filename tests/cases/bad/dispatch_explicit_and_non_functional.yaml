@@ -1,0 +1,5 @@
+# expect: line 5: CompositeExplicitAutogradNonFunctional
+- func: ripple(Tensor self) -> Tensor
+  dispatch:
+    CompositeExplicitAutograd: ripple
+    CompositeExplicitAutogradNonFunctional: ripple

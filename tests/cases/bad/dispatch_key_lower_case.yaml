@@ -1,0 +1,4 @@
+# expect: line 4: cuda
+- func: ripple(Tensor self) -> Tensor
+  dispatch:
+    cuda: ripple_cuda

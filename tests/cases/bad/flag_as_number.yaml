@@ -1,0 +1,3 @@
+# expect: line 3: device_guard
+- func: ripple(Tensor self) -> Tensor
+  device_guard: 0

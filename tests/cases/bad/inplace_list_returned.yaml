@@ -1,0 +1,2 @@
+# expect: line 2: return
+- func: quench_(Tensor(a!)[] self) -> Tensor[]

@@ -1,0 +1,2 @@
+# expect: line 2: out
+- func: quench_(Tensor(a!) self, *, Tensor(b!) out) -> Tensor(a!)

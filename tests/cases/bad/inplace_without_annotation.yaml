@@ -1,0 +1,2 @@
+# expect: line 2: self
+- func: quench_(Tensor self) -> Tensor

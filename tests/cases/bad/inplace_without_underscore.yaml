@@ -1,0 +1,2 @@
+# expect: line 2: quench
+- func: quench(Tensor(a!) self) -> Tensor(a!)

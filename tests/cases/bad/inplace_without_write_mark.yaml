@@ -1,0 +1,2 @@
+# expect: line 2: self
+- func: quench_(Tensor(a) self) -> Tensor(a)

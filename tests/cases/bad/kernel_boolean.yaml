@@ -1,0 +1,4 @@
+# expect: line 4: no
+- func: ripple(Tensor self) -> Tensor
+  dispatch:
+    CPU: no

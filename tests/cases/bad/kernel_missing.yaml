@@ -1,0 +1,4 @@
+# expect: line 4: CPU
+- func: ripple(Tensor self) -> Tensor
+  dispatch:
+    CPU:

@@ -1,0 +1,4 @@
+# expect: line 4: True
+- func: ripple(Tensor self) -> Tensor
+  dispatch:
+    CPU: True

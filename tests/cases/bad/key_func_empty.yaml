@@ -1,0 +1,3 @@
+# expect: line 2: func
+- func:
+  variants: method

@@ -1,0 +1,4 @@
+# expect: line 3: python_module
+- func: ripple(Tensor self) -> Tensor
+  variants: method
+  python_module: nn

@@ -1,0 +1,3 @@
+# expect: line 3: self
+- func: ripple(Tensor[] self) -> Tensor
+  variants: method

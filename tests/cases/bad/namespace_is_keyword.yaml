@@ -1,0 +1,2 @@
+# expect: line 2: export
+- func: export::ripple(Tensor self) -> ()

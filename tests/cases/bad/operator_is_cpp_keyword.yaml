@@ -1,0 +1,2 @@
+# expect: line 2: switch
+- func: switch(Tensor self) -> Tensor

@@ -1,0 +1,2 @@
+# expect: line 2: lambda
+- func: lambda(Tensor self) -> Tensor

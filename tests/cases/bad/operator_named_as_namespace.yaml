@@ -1,0 +1,2 @@
+# expect: line 2: native
+- func: native(Tensor self) -> Tensor

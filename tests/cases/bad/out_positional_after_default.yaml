@@ -1,0 +1,2 @@
+# expect: line 2: keyword
+- func: ripple.out(Tensor self, int dim=0, Tensor(a!) out) -> Tensor(a!)

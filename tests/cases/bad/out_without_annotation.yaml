@@ -1,0 +1,2 @@
+# expect: line 2: alias
+- func: crest.out(Tensor self, *, Tensor out) -> Tensor(a!)

@@ -1,0 +1,2 @@
+# expect: line 2: with
+- func: ripple.with(Tensor self) -> Tensor

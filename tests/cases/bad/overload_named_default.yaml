@@ -1,0 +1,2 @@
+# expect: line 2: default
+- func: ripple.default(Tensor self) -> Tensor

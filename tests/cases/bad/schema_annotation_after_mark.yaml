@@ -1,0 +1,2 @@
+# expect: line 2: (
+- func: mylib::ripple(Tensor self, Tensor?(a!) state) -> ()

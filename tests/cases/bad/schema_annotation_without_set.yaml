@@ -1,0 +1,2 @@
+# expect: line 2: alias
+- func: ripple_(Tensor(!) self) -> Tensor(a!)

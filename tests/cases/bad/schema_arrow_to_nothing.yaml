@@ -1,0 +1,2 @@
+# expect: line 2: ->
+- func: ripple(Tensor self) ->

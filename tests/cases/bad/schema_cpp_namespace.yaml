@@ -1,0 +1,2 @@
+# expect: line 2: at::
+- func: ripple(at::Tensor self) -> Tensor

@@ -1,0 +1,2 @@
+# expect: line 2: optional<
+- func: ripple(Tensor self, optional<int> dim) -> Tensor

@@ -1,0 +1,2 @@
+# expect: line 2: overload
+- func: ripple.(Tensor self) -> Tensor

@@ -1,0 +1,2 @@
+# expect: line 2: -
+- func: ripple-fast(Tensor self) -> Tensor

@@ -1,0 +1,2 @@
+# expect: line 2: Optional
+- func: ripple(Tensor self, Optional[Tensor] mask) -> Tensor

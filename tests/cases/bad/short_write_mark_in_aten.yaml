@@ -1,0 +1,2 @@
+# expect: line 2: state
+- func: quench(Tensor self, Tensor! state) -> ()

@@ -1,0 +1,3 @@
+# expect: line 3: glaze.out
+- func: glaze.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+  structured: True

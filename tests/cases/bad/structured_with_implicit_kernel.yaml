@@ -1,0 +1,8 @@
+# expect: line 8: CompositeImplicitAutograd
+- func: glaze(Tensor self) -> Tensor
+  structured_delegate: glaze.out
+
+- func: glaze.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+  structured: True
+  dispatch:
+    CompositeImplicitAutograd: glaze_out

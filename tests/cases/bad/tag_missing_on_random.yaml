@@ -1,0 +1,2 @@
+# expect: line 2: nondeterministic_seeded
+- func: jitter(Tensor self, *, Generator? generator=None) -> Tensor

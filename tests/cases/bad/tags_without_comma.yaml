@@ -1,0 +1,3 @@
+# expect: line 3: core pointwise
+- func: ripple(Tensor self) -> Tensor
+  tags: [core pointwise]

@@ -1,0 +1,2 @@
+# expect: line 2: mask
+- func: ripple(Tensor self, bool[] mask) -> Tensor

@@ -1,0 +1,2 @@
+# expect: line 2: Dict
+- func: ripple(Dict(str, Tensor) named) -> ()

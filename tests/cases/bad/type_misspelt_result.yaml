@@ -1,0 +1,2 @@
+# expect: line 2: Tesnor
+- func: ripple(Tensor self) -> (Tensor, Tesnor)

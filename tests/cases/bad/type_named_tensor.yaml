@@ -1,0 +1,2 @@
+# expect: line 2: Dimname
+- func: ripple(Tensor self, Dimname dim) -> Tensor

@@ -1,0 +1,2 @@
+# expect: line 2: None
+- func: ripple(Tensor self) -> None

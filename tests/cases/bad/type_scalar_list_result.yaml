@@ -1,0 +1,2 @@
+# expect: line 2: Scalar[]
+- func: ripple(Tensor self) -> Scalar[]

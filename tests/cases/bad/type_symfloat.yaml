@@ -1,0 +1,2 @@
+# expect: line 2: SymFloat
+- func: mylib::ripple(Tensor self, SymFloat rate) -> ()

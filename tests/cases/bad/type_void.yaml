@@ -1,0 +1,2 @@
+# expect: line 2: void
+- func: ripple(Tensor self) -> void

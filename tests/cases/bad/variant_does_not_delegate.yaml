@@ -1,0 +1,10 @@
+# expect: line 5: glaze_
+- func: glaze(Tensor self) -> Tensor
+  structured_delegate: glaze.out
+
+- func: glaze_(Tensor(a!) self) -> Tensor(a!)
+
+- func: glaze.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+  structured: True
+  dispatch:
+    CPU: glaze_out

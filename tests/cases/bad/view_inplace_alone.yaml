@@ -1,0 +1,3 @@
+# expect: line 3: peel
+- func: peel_(Tensor(a!) self) -> Tensor(a!)
+  tags: inplace_view

@@ -1,0 +1,3 @@
+# expect: line 3: ]
+- func: ripple(Tensor self) -> Tensor
+  tags: [core]]

@@ -1,0 +1,2 @@
+# expect: line 2: a:
+- func: ripple(Tensor self, str label="a: b") -> Tensor

@@ -1,0 +1,3 @@
+# expect: line 3: U+001B
+- func: ripple(Tensor self) -> Tensor
+  variants: method

@@ -1,0 +1,3 @@
+# expect: line 2: //
+// Smoothing
+- func: ripple(Tensor self) -> Tensor

@@ -1,0 +1,5 @@
+# expect: line 4: -func
+- func: ripple(Tensor self) -> Tensor
+
+-func: braid(Tensor self) -> Tensor
+  variants: method

@@ -1,0 +1,5 @@
+# expect: line 2: func
+  func: ripple(Tensor self) -> Tensor
+  variants: method
+
+- func: braid(Tensor self) -> Tensor

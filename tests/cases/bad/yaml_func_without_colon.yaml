@@ -1,0 +1,3 @@
+# expect: line 2: func
+- func ripple(Tensor self) -> Tensor
+  variants: method

@@ -1,0 +1,5 @@
+# expect: line 5: CUDA
+- func: ripple(Tensor self) -> Tensor
+  dispatch:
+    CPU: ripple_cpu
+   CUDA: ripple_cuda

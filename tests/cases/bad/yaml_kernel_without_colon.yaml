@@ -1,0 +1,5 @@
+# expect: line 4: CPU
+- func: ripple(Tensor self) -> Tensor
+  dispatch:
+    CPU ripple_cpu
+    CUDA: ripple_cuda

@@ -1,0 +1,4 @@
+# expect: line 3: variants
+- func: ripple(Tensor self) -> Tensor
+  variants method
+  device_guard: False

@@ -1,0 +1,3 @@
+# expect: line 3: CPU
+- func: ripple(Tensor self) -> Tensor
+  dispatch: CPU: ripple_cpu

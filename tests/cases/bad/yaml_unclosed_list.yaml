@@ -1,0 +1,5 @@
+# expect: line 3: [
+- func: ripple(Tensor self) -> Tensor
+  tags: [core, pointwise
+
+- func: braid(Tensor self) -> Tensor

@@ -1,0 +1,1 @@
+- func: cast(Tensor self, ScalarType dtype=bfloat16, ScalarType? sum=6, Layout layout=0, MemoryFormat format=1) -> Tensor

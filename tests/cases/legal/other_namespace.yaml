@@ -1,0 +1,10 @@
+# None of ATen's conventions binds these.
+- func: mylib::scale_(Tensor x, Tensor! out, Tensor!? extra=None) -> ()
+
+- func: mylib::rand_like(Tensor(input!) x, Tensor(grad_out!)[] grads) -> Tensor(input!)
+
+- func: mylib::write_out(Tensor($0! -> ) x, *, Tensor(a!) out, int last=0) -> ()
+
+- func: mylib::lookup(Dict(str, Tensor) table, (int, int) pair, int[][] rows, Any extra) -> bool[]
+
+- func: mylib::run(__torch__.torch.classes.mylib.Plan plan, Tensor(a|b) x) -> Tensor(a)

@@ -1,0 +1,2 @@
+# mended
+- func: ripple(Tensor self, bool use_xor=False) -> Tensor

@@ -1,0 +1,2 @@
+# mended
+- func: ripple(Tensor self, bool self_meta) -> Tensor

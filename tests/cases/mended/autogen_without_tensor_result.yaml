@@ -1,0 +1,5 @@
+# mended
+- func: count(Tensor self) -> Tensor
+  dispatch:
+    CPU: count
+  autogen: count.out

@@ -1,0 +1,4 @@
+# mended
+- func: ripple(Tensor self) -> Tensor
+
+- func: aten::ripple.dim(Tensor self, int dim) -> Tensor

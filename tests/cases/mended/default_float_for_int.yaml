@@ -1,0 +1,2 @@
+# mended
+- func: ripple(Tensor self, int steps=1) -> Tensor

@@ -1,0 +1,2 @@
+# mended
+- func: ripple(Tensor self, int[3] window=[2,2,2]) -> Tensor

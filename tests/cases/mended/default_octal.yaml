@@ -1,0 +1,2 @@
+# mended
+- func: ripple(Tensor self, int[] sizes=[1,10]) -> Tensor

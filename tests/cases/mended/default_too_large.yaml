@@ -1,0 +1,2 @@
+# mended
+- func: ripple(Tensor self, int limit=9223372036854775807) -> Tensor

@@ -1,0 +1,11 @@
+# mended
+- func: glaze(Tensor self) -> Tensor
+  structured_delegate: glaze.out
+
+- func: glaze_(Tensor(a!) self) -> Tensor(a!)
+  structured_delegate: glaze.out
+
+- func: glaze.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+  structured: True
+  dispatch:
+    CPU: glaze_out

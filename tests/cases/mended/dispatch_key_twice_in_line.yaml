@@ -1,0 +1,4 @@
+# mended
+- func: ripple(Tensor self) -> Tensor
+  dispatch:
+    CPU, CUDA: ripple

@@ -1,0 +1,5 @@
+# mended
+- func: ripple(Tensor self) -> Tensor
+  dispatch:
+    CPU: ripple
+    MPS: ripple_gpu

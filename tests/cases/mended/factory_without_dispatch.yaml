@@ -1,0 +1,4 @@
+# mended
+- func: ripple_like(Tensor self) -> Tensor
+  dispatch:
+    CompositeExplicitAutograd: ripple_like

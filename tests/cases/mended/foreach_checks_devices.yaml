@@ -1,0 +1,3 @@
+# mended
+- func: _foreach_ripple(Tensor[] self) -> Tensor[]
+  device_check: NoCheck

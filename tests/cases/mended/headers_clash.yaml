@@ -1,0 +1,4 @@
+# mended
+- func: ripple(Tensor self) -> Tensor
+
+- func: native_ripple(Tensor self) -> Tensor

@@ -1,0 +1,3 @@
+# mended
+- func: ripple(Tensor self, int dim=0) -> Tensor
+  cpp_no_default_args: [dim]

@@ -1,0 +1,9 @@
+# mended
+- func: quench_(Tensor(a!) self) -> Tensor(a!)
+  dispatch:
+    CPU: quench_cpu_
+  autogen: quench
+
+- func: quench.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+  dispatch:
+    CPU: quench_out_cpu

@@ -1,0 +1,2 @@
+# mended
+- func: quench_(Tensor(a!) self) -> Tensor(a!)

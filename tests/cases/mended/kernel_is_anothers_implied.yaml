@@ -1,0 +1,6 @@
+# mended
+- func: ripple(Tensor self) -> Tensor
+
+- func: crest(Tensor self) -> (Tensor, Tensor)
+  dispatch:
+    CPU: crest

@@ -1,0 +1,8 @@
+# mended
+- func: ripple(Tensor self, int dim=0) -> Tensor
+  dispatch:
+    CPU: measure
+
+- func: crest(Tensor self, int dim=1) -> Tensor
+  dispatch:
+    CUDA: measure_crest

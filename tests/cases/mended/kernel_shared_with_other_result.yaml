@@ -1,0 +1,8 @@
+# mended
+- func: ripple(Tensor self) -> Tensor
+  dispatch:
+    CPU: measure
+
+- func: crest(Tensor self) -> int
+  dispatch:
+    CPU: measure_crest

@@ -1,0 +1,2 @@
+# mended
+- func: exports::ripple(Tensor self) -> ()

@@ -1,0 +1,2 @@
+# mended
+- func: co.wait(Tensor self) -> Tensor

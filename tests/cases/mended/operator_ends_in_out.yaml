@@ -1,0 +1,2 @@
+# mended
+- func: ripple.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)

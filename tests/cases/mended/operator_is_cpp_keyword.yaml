@@ -1,0 +1,2 @@
+# mended
+- func: switch_axes(Tensor self) -> Tensor

@@ -1,0 +1,2 @@
+# mended
+- func: lambda_map(Tensor self) -> Tensor

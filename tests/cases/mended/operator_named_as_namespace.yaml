@@ -1,0 +1,2 @@
+# mended
+- func: to_native(Tensor self) -> Tensor

@@ -1,0 +1,2 @@
+# mended
+- func: call_back(Tensor self) -> Tensor

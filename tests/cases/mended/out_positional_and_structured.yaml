@@ -1,0 +1,6 @@
+# mended
+- func: glaze(Tensor self) -> Tensor
+  structured_delegate: glaze.out
+
+- func: glaze.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+  structured: True

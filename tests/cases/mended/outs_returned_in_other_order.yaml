@@ -1,0 +1,2 @@
+# mended
+- func: crest.out(Tensor self, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!))

@@ -1,0 +1,2 @@
+# mended
+- func: ripple.with_mask(Tensor self) -> Tensor

@@ -1,0 +1,4 @@
+# mended
+- func: ripple(Tensor self) -> Tensor
+
+- func: ripple.again(Tensor self, int dim) -> Tensor

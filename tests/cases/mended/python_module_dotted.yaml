@@ -1,0 +1,3 @@
+# mended
+- func: ripple(Tensor self) -> Tensor
+  python_module: nn

@@ -1,0 +1,2 @@
+# mended
+- func: crest(Tensor self) -> (Tensor values, Tensor indices)

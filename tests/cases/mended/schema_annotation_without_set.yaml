@@ -1,0 +1,2 @@
+# mended
+- func: ripple_(Tensor(a!) self) -> Tensor(a!)

@@ -1,0 +1,2 @@
+# mended
+- func: ripple_2d(Tensor self) -> Tensor

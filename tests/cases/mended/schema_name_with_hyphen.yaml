@@ -1,0 +1,2 @@
+# mended
+- func: ripple_fast(Tensor self) -> Tensor

@@ -1,0 +1,2 @@
+# mended
+- func: my_lib::ripple(Tensor self) -> Tensor

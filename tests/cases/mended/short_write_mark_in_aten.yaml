@@ -1,0 +1,2 @@
+# mended
+- func: mylib::quench(Tensor self, Tensor! state) -> ()

@@ -1,0 +1,2 @@
+# mended
+- func: ripple(Tensor self, bool[3] mask) -> Tensor

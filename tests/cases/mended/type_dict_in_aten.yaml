@@ -1,0 +1,2 @@
+# mended
+- func: mylib::ripple(Dict(str, Tensor) named) -> ()

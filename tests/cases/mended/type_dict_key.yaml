@@ -1,0 +1,2 @@
+# mended
+- func: mylib::ripple(Dict(int, Tensor) named) -> ()

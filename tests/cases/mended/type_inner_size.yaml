@@ -1,0 +1,2 @@
+# mended
+- func: mylib::ripple(Tensor self, int[][] pairs) -> ()

@@ -1,0 +1,5 @@
+# mended
+- func: peel_(Tensor(a!) self) -> Tensor(a!)
+  tags: inplace_view
+
+- func: peel(Tensor(a) self) -> Tensor(a)

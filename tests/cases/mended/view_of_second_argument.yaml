@@ -1,0 +1,2 @@
+# mended
+- func: peel(Tensor self, Tensor(a) other) -> Tensor(a)

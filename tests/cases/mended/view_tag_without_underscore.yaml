@@ -1,0 +1,3 @@
+# mended
+- func: peel(Tensor(a) self) -> Tensor(a)
+  tags: core

@@ -1,0 +1,2 @@
+# mended
+- func: peel(Tensor(a) self) -> Tensor(a)

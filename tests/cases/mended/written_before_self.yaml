@@ -1,0 +1,2 @@
+# mended
+- func: quench(Tensor self, Tensor(a!) state) -> ()

@@ -1,0 +1,3 @@
+# mended
+# Smoothing
+- func: ripple(Tensor self) -> Tensor

@@ -1,0 +1,5 @@
+# mended
+- func: ripple(Tensor self) -> Tensor
+
+- func: braid(Tensor self) -> Tensor
+  variants: method

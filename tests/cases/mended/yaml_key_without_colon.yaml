@@ -1,0 +1,4 @@
+# mended
+- func: ripple(Tensor self) -> Tensor
+  variants: method
+  device_guard: False

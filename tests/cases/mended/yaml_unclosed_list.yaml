@@ -1,0 +1,5 @@
+# mended
+- func: ripple(Tensor self) -> Tensor
+  tags: [core, pointwise]
+
+- func: braid(Tensor self) -> Tensor

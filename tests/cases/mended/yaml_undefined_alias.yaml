@@ -1,0 +1,6 @@
+# mended
+- func: ripple(Tensor self) -> Tensor
+  tags: &common [core]
+
+- func: braid(Tensor self) -> Tensor
+  tags: *common

@@ -1,0 +1,36 @@
+import json
+
+import pytest
+
+from tests.front_end.helpers import check, errors_in, write
+from tests.front_end.runtime import assert_agrees
+
+
+@pytest.fixture(scope="module")
+def schemas(corpus):
+    return [line for path in sorted(corpus.glob("schemas/*.txt")) for line in path.read_text().splitlines()]
+
+
+def test_every_schema_agrees_with_the_runtime(schemas):
+    assert len(schemas) == 768
+    for text in schemas:
+        assert_agrees(text)
+
+
+def test_check_refuses_only_the_schemas_that_repeat_an_argument(schemas, tmp_path):
+    entries = [f"n{number}::{text.split('::', 1)[-1]}" for number, text in enumerate(schemas)]
+    path = write(tmp_path, "".join(f"- func: {json.dumps(entry)}\n" for entry in entries))
+    assert [error.message for error in errors_in(path)] == ["the argument 'q_seqlens' is repeated"] * 2
+
+
+@pytest.mark.parametrize("suffix", ["", "_2024"])
+def test_the_xpu_files_pass(suffix, corpus):
+    model, _ = check(corpus / f"xpu/native_functions{suffix}.yaml", corpus / f"xpu/tags{suffix}.yaml")
+    assert len(model.registrations["XPU"]) > 500
+
+
+@pytest.mark.parametrize("name", ["portable_custom_ops", "quantized"])
+def test_the_executorch_files_are_told_the_cause(name, corpus):
+    [message] = {error.message for error in errors_in(corpus / f"executorch/{name}.yaml")}
+    assert "'kernels'" in message
+    assert "ExecuTorch" in message
