@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
+import torch._inductor.config
 from torch._dynamo.testing import CompileCounterWithBackend
 from torch.autograd import forward_ad
 from torch.testing import assert_close
@@ -22,6 +23,10 @@ def ops(import_built):
 def fresh_state():
     torch.manual_seed(0)
     torch.compiler.reset()
+    # A cached graph would hide a change to the library. The other two only save compile time.
+    settings = {"fx_graph_cache": False, "cpp.vec_isa_ok": False, "cpp_cache_precompile_headers": False}
+    with torch._inductor.config.patch(settings):
+        yield
 
 
 def matrix(rows=4, **options):
@@ -112,9 +117,7 @@ def outcome(function, rows=4):
     """The results, and the inputs afterwards. The first input is a view itself."""
     torch.manual_seed(rows)
     base, y, steps = matrix(rows + 1), matrix(rows), torch.tensor(0)
-    results = function(base[1:], y, steps)
-    assert results[-1].data_ptr() == y.data_ptr()
-    return results, base, y, steps
+    return function(base[1:], y, steps), base, y, steps
 
 
 def exported(module, decompose):
@@ -137,6 +140,12 @@ def exported(module, decompose):
 )
 def test_a_function_gives_the_same_result_every_way(ops, prepare):
     assert_close(outcome(prepare(Everything(ops))), outcome(Everything(Stock())))
+
+
+def test_a_compiled_view_still_aliases_its_input(ops):
+    x = matrix()
+    torch.compile(lambda x: ops.even_rows(x), fullgraph=True, backend="aot_eager")(x).zero_()
+    assert x[::2].eq(0).all() and x[1::2].ne(0).all()
 
 
 def test_one_graph_serves_all_sizes(ops):

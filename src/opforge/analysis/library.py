@@ -35,7 +35,10 @@ def plan_library(
     namespace = model.operators[0].schema.namespace
     copies = [(views.view, views.copy) for views in model.views if views.generates_copy and views.copy]
     copy_names = {copy.schema.qualified for _, copy in copies}
-    at_home = {name: _at_home(operator, name in copy_names) for name, operator in model.by_name.items()}
+    at_home = {
+        name: _at_home(operator, name in copy_names)._replace(tags=_tags(operator, name in model.group_of))
+        for name, operator in model.by_name.items()
+    }
 
     def moved(operator: Operator) -> Operator:
         return at_home[operator.schema.qualified]
@@ -103,24 +106,30 @@ def _generated_scope(namespace: str) -> str:
 
 
 def _at_home(operator: Operator, is_view_copy: bool) -> Operator:
-    namespace, signature = operator.schema.namespace, operator.schema.signature
+    namespace = operator.schema.namespace
 
     def scope(key: str, kernel: Kernel) -> str:
         if operator.is_generated or (is_view_copy and key == NON_FUNCTIONAL):
             return _generated_scope(namespace)
         return f"{namespace}::native" if kernel.scope == _DEFAULT_SCOPE else kernel.scope
 
-    # PyTorch rewrites calls on the strength of these tags, so a name alone must not imply them.
-    unmet = {
-        tag for tag, holds in (("inplace", is_inplace_form), ("out", is_out_form)) if not holds(signature)
-    }
     base = operator.structured_inherits
     return operator._replace(
         kernels={key: Kernel(kernel.name, scope(key, kernel)) for key, kernel in operator.kernels.items()},
-        tags=operator.tags - unmet,
         is_function=True,
         structured_inherits=f"at::{base}" if base and "::" not in base else base,
     )
+
+
+def _tags(operator: Operator, is_grouped: bool) -> frozenset[str]:
+    """PyTorch rewrites calls on the strength of `inplace` and `out`, so a name alone must not imply them."""
+    signature = operator.schema.signature
+    holds = {
+        "inplace": is_inplace_form(signature),
+        # Inductor 2.13 would call it for the functional form, with its arguments repeated or reordered.
+        "out": is_out_form(signature) and not is_grouped,
+    }
+    return frozenset(tag for tag in operator.tags if holds.get(tag, True))
 
 
 def _is_needed(strategy: Strategy, group: Group | None, release: Release) -> bool:

@@ -197,7 +197,8 @@ def _type_faults(operator: Operator) -> Iterator[tuple[Span, str]]:
 def _can_pass(type: Type) -> bool:
     given = type.required
     if given.name != LIST:
-        return given.name in _PLAIN_TYPES
+        # C++ has one type for `Generator` and `Generator?`, and the dispatcher takes it for the second.
+        return given.name in _PLAIN_TYPES and type.name != "Generator"
     return given.element.text in _LIST_ITEMS and not (
         type.name == OPTIONAL and given.element.name == OPTIONAL
     )

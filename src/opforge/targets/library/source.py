@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from opforge.lowering.conventions import Lowering
-from opforge.lowering.cpp_text import function, includes, namespace
+from opforge.lowering.cpp_text import function, namespace
 from opforge.model.dispatch import GUARDED_KEYS, META
 from opforge.model.library import Library
 from opforge.model.registration import Registration, Strategy

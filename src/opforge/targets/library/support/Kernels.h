@@ -11,7 +11,9 @@
 
 namespace at {
 
-inline std::optional<Device> device_of(const std::optional<TensorList>& tensors) {
+// A template, so that a plain list is not converted to it.
+template <class T>
+std::optional<Device> device_of(const std::optional<ArrayRef<T>>& tensors) {
   return tensors ? device_of(ITensorListRef(*tensors)) : std::nullopt;
 }
 
@@ -19,9 +21,10 @@ inline std::optional<Device> device_of(const std::optional<TensorList>& tensors)
 
 namespace c10::impl {
 
-inline void check_and_update_common_device(
+template <class T>
+void check_and_update_common_device(
     std::optional<Device>& common,
-    const std::optional<at::TensorList>& tensors,
+    const std::optional<ArrayRef<T>>& tensors,
     at::CheckedFrom method,
     at::CheckedFrom argument) {
   if (tensors) {

@@ -56,6 +56,12 @@ inline void copy_arg(const at::Tensor& out, const at::Tensor& result) {
   out.copy_(result);
 }
 
+inline void copy_arg(const std::optional<at::Tensor>& out, const std::optional<at::Tensor>& result) {
+  if (out && result) {
+    out->copy_(*result);
+  }
+}
+
 inline void copy_arg(at::TensorList outs, at::TensorList results) {
   for (size_t index = 0; index < outs.size(); ++index) {
     outs[index].copy_(results[index]);

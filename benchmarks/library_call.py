@@ -1,0 +1,86 @@
+"""What a call of a custom operator costs, beside the same kernel registered by hand.
+
+python benchmarks/library_call.py [--work DIR]
+
+The kernels touch one element, so nearly all the time is the call's. Each figure is the best of many
+short runs, taken in turns. It fails if a call costs more than 5% over its twin.
+"""
+
+import argparse
+import importlib
+import subprocess
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+import torch
+
+OPERATORS = """
+- func: generated::plain(Tensor self, float factor) -> Tensor
+  dispatch: {"CPU, Meta": plain}
+- func: generated::structured(Tensor self, float factor) -> Tensor
+  structured_delegate: structured.out
+- func: generated::structured.out(Tensor self, float factor, *, Tensor(a!) out) -> Tensor(a!)
+  structured: True
+  dispatch: {CPU: structured}
+- func: generated::mutating(Tensor! self, float factor) -> ()
+  dispatch: {CPU: mutating}
+- func: generated::view(Tensor(a) self, float factor) -> Tensor(a)
+  dispatch: {CompositeExplicitAutograd: view}
+"""
+CALLS, ROUNDS, LIMIT = 1000, 300, 1.05
+HERE = Path(__file__).parent
+
+
+def from_python(operator, tensor):
+    for _ in range(CALLS):
+        operator(tensor, 1.0)
+
+
+def nanoseconds(*runs):
+    best = [float("inf")] * len(runs)
+    for _ in range(ROUNDS):
+        for index, run in enumerate(runs):
+            started = time.perf_counter_ns()
+            run()
+            best[index] = min(best[index], (time.perf_counter_ns() - started) / CALLS)
+    return best
+
+
+def measurements(generated):
+    for mode in torch.enable_grad, torch.inference_mode:
+        with mode():
+            tensor = torch.ones(1)
+            for name in generated.__all__:
+                twins = getattr(torch.ops.by_hand, name), getattr(generated, name)
+                loop = getattr(torch.ops.from_cpp, name)
+                for caller, runs in (
+                    ("Python", [partial(from_python, operator, tensor) for operator in twins]),
+                    ("C++", [partial(loop, by_hand, tensor, CALLS) for by_hand in (True, False)]),
+                ):
+                    yield f"{name}, from {caller}, {mode.__name__}", *nanoseconds(*runs)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument(
+        "--work", type=Path, default=HERE.parent / "build/library-call", help="keeps the objects"
+    )
+    work = parser.parse_args().work
+    work.mkdir(parents=True, exist_ok=True)
+    (work / "ops.yaml").write_text(OPERATORS)
+    build = ["build", work / "ops.yaml", HERE / "library_call.cpp", "-o", work]
+    subprocess.run([sys.executable, "-m", "opforge", *build], check=True)
+    sys.path.insert(0, str(work))
+
+    print(f"{'nanoseconds per call':44}{'by hand':>9}{'opforge':>9}")
+    worst = 0
+    for label, theirs, ours in measurements(importlib.import_module("generated")):
+        print(f"{label:44}{theirs:9.0f}{ours:9.0f}{ours / theirs - 1:+8.1%}")
+        worst = max(worst, ours / theirs)
+    return worst > LIMIT
+
+
+if __name__ == "__main__":
+    sys.exit(main())
