@@ -16,6 +16,7 @@ from opforge.syntax.schema_lexer import SchemaFault
 from opforge.syntax.schema_parser import SchemaParser
 from tests.front_end.helpers import CASES, OPERATORS, dumped, write
 from tests.front_end.runtime import assert_agrees, runtime_schema
+from tests.trees import ROOT
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=1500)
 
@@ -59,8 +60,11 @@ def random_schema(generator):
     choose = generator.choice
 
     def argument():
-        default = f"= {choose(DEFAULTS)}" if generator.random() < 0.25 else ""
-        return choose([f"{random_type(choose)} {choose(NAMES)} {default}"] * 12 + ["*", "*", "..."])
+        type, value = random_type(choose), choose(DEFAULTS)
+        # Which words name a device depends on the backends that are loaded, so we take any.
+        value = "'cpu'" if type.startswith("Device") and value[0] in "'\"" else value
+        default = f"= {value}" if generator.random() < 0.25 else ""
+        return choose([f"{type} {choose(NAMES)} {default}"] * 12 + ["*", "*", "..."])
 
     name = choose(["f", "f_", "ns :: f", "ns :: f . out", "__and__ . Tensor"] * 4 + ["f . default"])
     results = [f"{random_type(choose)} {choose(['', '', 'r'])}" for _ in range(choose([0, 1, 1, 2]))]
@@ -178,3 +182,10 @@ def test_importing_the_package_imports_no_more_of_it():
         "import sys, opforge; print([name for name in sys.modules if name.startswith(('opforge', 'yaml'))])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "['opforge']\n"
+
+
+def test_the_manuals_example_runs(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    manual = (ROOT / "docs/api.md").read_text()
+    exec(re.search(r"(?s)```python\n(.*?)```", manual)[1], {})
+    assert all(f"`{name}" in manual for name in opforge.__all__)

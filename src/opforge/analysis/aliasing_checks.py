@@ -14,6 +14,9 @@ _ANNOTATED_TYPES = (TENSOR, OPTIONAL_TENSOR, TENSOR_LIST)
 
 def check_aliasing(operator: Operator, diagnostics: Diagnostics) -> bool:
     """Whether it is sound."""
+    schema = operator.schema
+    if schema.kind == "functional" and not any(part.alias for part in schema.arguments + schema.returns):
+        return True
     fault = _unknown_alias(operator)
     if fault is None and operator.schema.namespace == ATEN:
         fault = convention_fault(operator)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cache
 
 from opforge.analysis.aliasing_checks import convention_fault
 from opforge.analysis.families import Family
@@ -11,7 +12,7 @@ from opforge.diagnostics import Diagnostics
 from opforge.model.dispatch import EXPLICIT, IMPLICIT, Kernel
 from opforge.model.groups import unreturned_writes
 from opforge.model.operator import Operator, Quirk
-from opforge.model.schema import ATEN, Schema, make_signature
+from opforge.model.schema import ATEN, Kind, Schema, Signature, make_signature
 from opforge.model.types import TENSOR, TENSOR_LIST, Alias, make_argument, without_alias
 from opforge.releases.profiles import Release
 
@@ -36,11 +37,13 @@ def generate_variants(
             continue
         obstacle = _obstacle(family, base)
         schemas = [] if obstacle else _missing_variants(family, base)
+        if len(schemas) > 1 and base.schema.namespace != ATEN and schemas[1].key not in requests:
+            obstacle, schemas = f"it is built on '{schemas[1].key}', which 'autogen' must name too", []
         for schema in schemas:
             if requests.pop(schema.key, None):
                 family[schema.kind] = variant = _variant(schema, base, tags, release)
                 generated.append(variant)
-            elif schema.namespace == ATEN or len(schemas) > 1:
+            elif schema.namespace == ATEN:
                 message = f"'{base.schema.key}' has an out variant, so it needs a functional one"
                 diagnostics.error(
                     base.origin.key("autogen"), message, f"declare '{schema.key}', or name it in 'autogen'"
@@ -60,7 +63,7 @@ def _obstacle(family: Family, base: Operator) -> str | None:
         return "the operator is bound by hand"
     if all(IMPLICIT in member.kernels and "core" not in member.tags for member in members):
         return "the operator decomposes, so it needs no variants"
-    if base.schema.kind == "out" or Quirk.STANDS_ALONE in base.quirks:
+    if base.schema.kind == "out" or (base.quirks and Quirk.STANDS_ALONE in base.quirks):
         return "there is no operator to build it on"
     if base.schema.namespace != ATEN and convention_fault(base):
         return "the schema follows none of ATen's forms for writing to arguments"
@@ -72,7 +75,9 @@ def _obstacle(family: Family, base: Operator) -> str | None:
     ):
         return "an out variant needs results, all of them tensors"
     if "out" not in family and " out" in base.schema.text:
-        names = [argument.name for argument in _out_schema(base.schema).arguments]
+        names = [
+            argument.name for argument in _out_signature(base.schema.signature, base.schema.kind).arguments
+        ]
         if repeated := [name for name in names if names.count(name) > 1]:
             return f"its out argument would be a second '{repeated[0]}'"
     return None
@@ -110,9 +115,16 @@ def _out_key(schema: Schema) -> str:
 
 
 def _out_schema(base: Schema) -> Schema:
-    signature, receiver = base.signature, base.signature.receiver
+    stem, _, overload = _out_key(base).partition(".")
+    signature = _out_signature(base.signature, base.kind)
+    return Schema(base.name.removesuffix(base.stem) + stem, overload, signature)
+
+
+@cache
+def _out_signature(signature: Signature, kind: Kind) -> Signature:
+    receiver = signature.receiver
     inputs = [argument for argument in signature.arguments if argument not in signature.options]
-    if base.kind == "inplace" and receiver:
+    if kind == "inplace" and receiver:
         inputs[inputs.index(receiver)] = without_alias(receiver)
         outs = [make_argument("out", receiver.type, receiver.alias, keyword_only=True)]
         returns = signature.returns
@@ -130,10 +142,7 @@ def _out_schema(base: Schema) -> Schema:
         ]
         chains = all(out.type is TENSOR for out in outs)
         returns = tuple(make_argument("", TENSOR, out.alias) for out in outs if chains)
-    stem, _, overload = _out_key(base).partition(".")
-    return Schema(
-        base.name.removesuffix(base.stem) + stem, overload, make_signature((*inputs, *outs), returns)
-    )
+    return make_signature((*inputs, *outs), returns)
 
 
 def _functional_schema(base: Schema) -> Schema:

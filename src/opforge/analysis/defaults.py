@@ -60,7 +60,7 @@ def _fits(literal: str, type: Type) -> bool:
 def misread_default(argument: Argument) -> Fault | None:
     """For a default that fits. The runtime knows no octal, and ends an integer at its first letter."""
     default = argument.default or ""
-    if argument.type.core == "str" or not re.search(r"0[xX\d]|\dE", default):
+    if argument.type.core == "str" or default.isalpha() or not re.search(r"0[xX\d]|\dE", default):
         return None
     literals = list_items(default) if default[0] == "[" else [default]
     read = default_value(default, argument.type)

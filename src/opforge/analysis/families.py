@@ -60,7 +60,7 @@ def gather_families(
     for operator in operators:
         schema = operator.schema
         inputs, results = essence(schema.signature)
-        if Quirk.GROUPS_WITHOUT_DEFAULTS in operator.quirks:
+        if operator.quirks and Quirk.GROUPS_WITHOUT_DEFAULTS in operator.quirks:
             inputs = tuple(make_argument(argument.name, argument.type) for argument in inputs)
         identity: object = schema.namespace, schema.root, schema.stem[-2:] == "__", inputs, results
         if schema.namespace != ATEN and convention_fault(operator):

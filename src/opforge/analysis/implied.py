@@ -62,6 +62,7 @@ def with_implied_tags(
 
 @cache
 def _aliases_its_input(signature: Signature) -> bool:
-    return any(result.alias and not result.writes for result in signature.returns) or any(
-        tensor.alias and "*" in tensor.alias.sets_after for tensor in signature.tensors
-    )
+    for result in signature.returns:
+        if result.alias and not result.writes:
+            return True
+    return any("*" in tensor.alias.sets_after for tensor in signature.tensors if tensor.alias)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 
 from opforge.diagnostics import Diagnostics
 from opforge.model.dispatch import IMPLICIT
 from opforge.model.groups import Group, Mutation, result_indices
 from opforge.model.operator import Operator, Quirk
-from opforge.model.schema import ATEN
+from opforge.model.schema import ATEN, Signature
 from opforge.model.types import Argument
 
 _EXEMPT = {Quirk.STANDS_ALONE, Quirk.NOT_FUNCTIONALIZED, Quirk.FUNCTIONALIZED_BY_HAND}
@@ -33,17 +34,21 @@ def plan_mutations(
         ):
             message = f"'{schema.key}' has no functional and out variants, so it cannot be functionalized"
             diagnostics.warning(operator.origin.name(), message, "declare them, or name them in 'autogen'")
-    return [
-        Mutation(member, group.functional, _updates(member), not by_hand and IMPLICIT not in member.kernels)
-        for group in groups
-        for by_hand in [any(member and Quirk.FUNCTIONALIZED_BY_HAND in member.quirks for member in group)]
-        for member in group.members[1:]
-    ]
+    mutations = []
+    for group in groups:
+        functional, *writers = group.members
+        by_hand = any(Quirk.FUNCTIONALIZED_BY_HAND in m.quirks for m in (functional, *writers) if m.quirks)
+        for writer in writers:
+            updates = _updates(writer.schema.signature, writer.schema.namespace)
+            mutations.append(
+                Mutation(writer, functional, updates, not by_hand and IMPLICIT not in writer.kernels)
+            )
+    return mutations
 
 
-def _updates(operator: Operator) -> tuple[tuple[Argument, int], ...]:
-    signature = operator.schema.signature
-    if operator.schema.namespace == ATEN:
+@cache
+def _updates(signature: Signature, namespace: str) -> tuple[tuple[Argument, int], ...]:
+    if namespace == ATEN:
         # PyTorch pairs them off in argument order. That is another order only for an out variant
         # that also writes to an input, where we keep its behaviour: see docs/gen.md.
         first = sum(not result.writes for result in signature.returns)

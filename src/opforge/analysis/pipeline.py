@@ -45,7 +45,7 @@ def analyse(
     declared: dict[str, Operator] = {}
     # The entries that are not as their authors meant, so that what their relatives lack may be in them.
     doubtful = set(declarations.lost_names)
-    operators = []
+    operators, unsure = [], []
     for operator in declarations.operators:
         name, unread = operator.schema.qualified, declarations.unread_keys.get(operator.origin, _ALL_READ)
         verdict = None if "func" in unread else schemas.check(operator)
@@ -55,6 +55,8 @@ def analyse(
         ):
             doubtful.add(name)
         if verdict is None:
+            # Its name may be garbled too, and then only its delegate says whose variant it is.
+            unsure.append(operator.structured_delegate or "")
             continue
         if name in declared:
             report_repeated(operator, declared[name], diagnostics)
@@ -65,7 +67,7 @@ def analyse(
             )
         else:
             declared[name] = operator
-    tainted = {split_stem(name.rpartition("::")[2].partition(".")[0])[0] for name in doubtful}
+    tainted = set(map(_root_of, [*doubtful, *unsure]))
 
     families, operators = gather_families(operators, doubtful, tainted, diagnostics)
     check_delegates(declared, families, doubtful, tainted, diagnostics)
@@ -86,3 +88,8 @@ def analyse(
         registrations=resolve_registrations(operators, group_of, release),
         backend_selected=list(filter(selects_backend, operators)),
     )
+
+
+def _root_of(name: str) -> str:
+    stem = name.rpartition("::")[2].partition(".")[0]
+    return split_stem(stem)[0] if stem else ""

@@ -16,30 +16,43 @@ def resolve_registrations(
     operators: Iterable[Operator], group_of: Mapping[str, Group], release: Release
 ) -> dict[str, list[Registration]]:
     by_key: defaultdict[str, list[Registration]] = defaultdict(list)
+    by_kernel = Strategy.KERNEL
     for operator in operators:
         if operator.manual_kernel_registration:
             continue
         schema = operator.schema
         group = group_of.get(schema.qualified)
-        found = {
-            key: Registration(operator, Strategy.KERNEL, kernel, group)
-            for key, kernel in operator.kernels.items()
-        }
+        implied = None
         if group and group.out.structured:
-            for key, kernel in group.out.kernels.items():
-                if key in release.structured_keys:
-                    found[key] = Registration(operator, Strategy.STRUCTURED, kernel, group)
-            if META not in found or not release.meta_kernel_overrides_structured:
-                found[META] = Registration(operator, Strategy.SHAPES_ONLY, None, group)
-            if operator is not group.out:
-                found[NON_FUNCTIONAL] = Registration(operator, Strategy.VIA_OUT_OPERATOR, None, group)
-        elif schema.kind == "inplace" and len(schema.returns) == 1 and not operator.has_composite_kernel:
-            receiver = schema.signature.receiver
-            if receiver and schema.signature.returned_argument(schema.returns[0]) is receiver:
-                found.setdefault(META, Registration(operator, Strategy.UNCHANGED_META, None, group))
-        for key, registration in found.items():
+            implied = _structured(operator, group, release)
+        elif schema.kind == "inplace" and META not in operator.kernels and _leaves_meta_unchanged(operator):
+            implied = {META: Registration(operator, Strategy.UNCHANGED_META, None, group)}
+        for key, kernel in operator.kernels.items():
+            if not (implied and key in implied):
+                by_key[key].append(Registration(operator, by_kernel, kernel, group))
+        for key, registration in implied.items() if implied else ():
             by_key[key].append(registration)
     return dict(by_key)
+
+
+def _structured(operator: Operator, group: Group, release: Release) -> dict[str, Registration]:
+    found = {
+        key: Registration(operator, Strategy.STRUCTURED, kernel, group)
+        for key, kernel in group.out.kernels.items()
+        if key in release.structured_keys
+    }
+    if META not in operator.kernels or not release.meta_kernel_overrides_structured:
+        found[META] = Registration(operator, Strategy.SHAPES_ONLY, None, group)
+    if operator is not group.out:
+        found[NON_FUNCTIONAL] = Registration(operator, Strategy.VIA_OUT_OPERATOR, None, group)
+    return found
+
+
+def _leaves_meta_unchanged(inplace: Operator) -> bool:
+    signature = inplace.schema.signature
+    if len(signature.returns) != 1 or inplace.has_composite_kernel or signature.receiver is None:
+        return False
+    return signature.returned_argument(signature.returns[0]) is signature.receiver
 
 
 def selects_backend(operator: Operator) -> bool:

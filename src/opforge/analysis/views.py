@@ -36,7 +36,7 @@ def form_view_groups(
         if not view.is_view or schema.root in tainted or Quirk.GROUPS_DESPITE_VIEW in view.quirks:
             continue
         if schema.kind == "inplace":
-            if schema.root not in view_roots:
+            if schema.root not in view_roots and schema.namespace == ATEN:
                 message = f"'{schema.key}' is tagged inplace_view, but there is no view '{schema.root}'"
                 diagnostics.error(view.origin.value("tags", "inplace_view"), message)
             continue
@@ -53,7 +53,7 @@ def form_view_groups(
             functionalized=Quirk.FUNCTIONALIZED_BY_HAND not in view.quirks,
         )
         # Outside ATen, a view need not take part in ATen's scheme of copies and inverses.
-        takes_part = schema.namespace == ATEN or copy is not None
+        takes_part = schema.namespace == ATEN or (copy is not None and "view_copy" in copy.tags)
         if takes_part and copy_root not in tainted and _is_sound(group, copy_root, diagnostics):
             # The inverses are members of one struct, in the order of each group's first entry.
             keys = product([schema.namespace], (schema.root, copy_root), get_args(Kind), [shape])

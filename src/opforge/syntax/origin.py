@@ -58,7 +58,7 @@ def span_of_word(source: Source, node: Node, word: str | None) -> Span:
 
 
 # Messages about one node come in a row, and there may be one for each of its words.
-@lru_cache(1)
+@lru_cache(2)
 def _word_offsets(source: Source, node: Node) -> dict[str, int]:
     words = re.compile(r"\s#.*|[\w.]+").finditer(source.text, node.start, node.end)
     return {word[0]: word.start() for word in reversed(list(words))}

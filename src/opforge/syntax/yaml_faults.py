@@ -13,6 +13,7 @@ from opforge.syntax.yaml_nodes import Builder, Node, Sequence, Unreadable, is_nu
 
 _WORD = re.compile(r"(?:- +)?([^\s:]+|\S)")
 _KEY = re.compile(r"[^\n:]*:(?=\s|\Z)")
+_ODD_SPACE = re.compile(r"(?m)^[^#\n]*?([\xa0\u2000-\u200d\u202f\u3000\ufeff])")
 _CONTENT = re.compile(r"(?m)^ *[^\s#].*")
 
 
@@ -83,6 +84,10 @@ def describe(source: Source, base: int, error: YAMLError) -> Diagnostic:
         refuse_nesting(source, at)
     if text.startswith("\t", at):
         return _error(source, at, "a tab cannot indent YAML", "use spaces")
+    line_above = max(base, text.rfind("\n", 0, max(0, at - len(before) - 1)) + 1)
+    if odd := _ODD_SPACE.search(text, line_above, at + 1):
+        message = f"U+{ord(odd[1]):04X} looks like a space or like nothing, but is neither to YAML"
+        return _error(source, odd.start(1), message, "retype it")
     if "undefined alias" in problem:
         return _error(source, at, f"the alias '{word}' refers to no finished anchor above it")
     if "expected ':'" in problem:

@@ -8,3 +8,7 @@
 - func: mylib::lookup(Dict(str, Tensor) table, (int, int) pair, int[][] rows, Any extra) -> bool[]
 
 - func: mylib::run(__torch__.torch.classes.mylib.Plan plan, Tensor(a|b) x) -> Tensor(a)
+
+- func: mylib::peel(Tensor(a) x) -> Tensor(a)
+
+- func: mylib::peel_copy(Tensor x) -> Tensor

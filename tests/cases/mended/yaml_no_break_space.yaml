@@ -1,0 +1,3 @@
+# mended
+- func: ripple(Tensor self) -> Tensor
+  variants: method
