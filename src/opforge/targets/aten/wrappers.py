@@ -152,18 +152,15 @@ class Wrappers:
             base = f"{self._home}::meta::{meta_class_name(group)}"
         written = [argument.name for argument in schema.signature.mutated]
         mode = {"out": "opforge::resize_outputs", "inplace": "opforge::in_place"}.get(schema.kind)
-        keeps_values = group.out.precomputed and strategy is Strategy.STRUCTURED
+        precomputed = _precomputed_for(strategy, group)
         statements = [
             *self._device_check(operator, long_name(schema)),
             f"{self._structured_template}<{base}, {len(outs)}> _op{f'({comma_list(mode, *written)})' if mode else ''};",
-            f"{'const auto _precomputed = ' if keeps_values else ''}_op.meta({forward(prototype, lowering.meta(group))});",
+            f"{'const auto _precomputed = ' if precomputed else ''}_op.meta({forward(prototype, lowering.meta(group))});",
         ]
         given = {out.name: f"_op.outputs[{index}]" for index, out in enumerate(outs)}
+        given.update((value.name, f"_precomputed.{value.name}") for value in precomputed)
         if strategy is Strategy.STRUCTURED:
-            if group.out.precomputed:
-                given.update(
-                    (value.name, f"_precomputed.{value.name}") for value in group.out.precomputed.values
-                )
             arguments = ", ".join(arguments_for(prototype.parameters, lowering.impl(group).parameters, given))
             call = f"_op.impl({arguments});"
             statements.append(f"if (!({handles_call(hook, arguments)})) {{\n  {call}\n}}" if hook else call)
@@ -180,6 +177,16 @@ class Wrappers:
         if written:
             return [*statements, "_op.outputs.write_back();", *return_statement(written)]
         return statements + return_statement([f"_op.outputs.take({index})" for index in range(len(outs))])
+
+
+def _precomputed_for(strategy: Strategy, group: Group) -> Sequence[Argument]:
+    """An out operator gets those that can stand for its own arguments, such as a wrapped `dim`."""
+    if not group.out.precomputed or strategy is Strategy.SHAPES_ONLY:
+        return ()
+    if strategy is Strategy.STRUCTURED:
+        return group.out.precomputed.values
+    types = {argument.name: argument.type for argument in group.out.schema.arguments}
+    return [value for value in group.out.precomputed.values if types.get(value.name) is value.type]
 
 
 def _outs_then_positional(operator: Operator) -> list[Argument]:
