@@ -17,6 +17,7 @@ NATIVE = Path(__file__).parent / "native"
 SHIM = "torch/csrc/inductor/aoti_torch/generated"
 OPFORGE = (sys.executable, "-m", "opforge", "gen")
 TORCHGEN = (sys.executable, "-m", "torchgen.gen")
+# PyTorch's own, as errors.
 WARNINGS = ("-Wall", "-Wextra", "-Werror", "-Wno-unused-parameter", "-Wno-missing-field-initializers")
 # Only the plain CPU form of a ufunc kernel is built; the table of forms has the wheel's layout.
 UFUNC_FLAGS = (
@@ -64,13 +65,21 @@ def generate(
         generator(pytorch.aten_with_only(families, Path(scratch)), tree, *flags, "--generate", "sources")
 
 
+def defines_any(source: Path) -> bool:
+    """With few operators most shards are empty, and each would still cost seconds."""
+    text = source.read_text()
+    if source.name.startswith("Operators"):
+        return "::call(" in text
+    return not source.name.startswith("Register") or re.search(r'impl\((m, )?"', text) is not None
+
+
 def cpu_sources(tree: Path) -> list[str]:
     """The sources that replace code of libtorch_cpu, largest first."""
     patterns = ["Operators_*", "Register*", "CompositeViewCopyKernels", "ViewMetaClasses", "UfuncCPU*"]
     paths = [path for pattern in patterns for path in tree.glob(f"ATen/{pattern}.cpp")]
-    paths += tree.glob(f"{SHIM}/c_shim_*.cpp")
+    paths += [path for device in ("cpu", "aten") for path in tree.glob(f"{SHIM}/c_shim_{device}.cpp")]
     kept = [
-        p for p in paths if not NOT_ON_CPU.search(p.name) and p.stem not in ("RegisterSchema", "c_shim_cuda")
+        p for p in paths if not NOT_ON_CPU.search(p.name) and p.stem != "RegisterSchema" and defines_any(p)
     ]
     return [str(path.relative_to(tree)) for path in sorted(kept, key=lambda p: (-p.stat().st_size, p))]
 

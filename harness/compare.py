@@ -18,7 +18,7 @@ Cases = dict[str, str]
 # and the harness builds only the plain CPU form of a ufunc kernel.
 STEADY = {
     "PYTHONHASHSEED": "0",
-    "MALLOC_PERTURB_": "255",
+    "GLIBC_TUNABLES": "glibc.malloc.perturb=255:glibc.malloc.tcache_count=0",
     "ATEN_CPU_CAPABILITY": "default",
     "OMP_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
@@ -50,14 +50,9 @@ def mismatches(path: str, a: object, b: object) -> Iterator[tuple[str, object, o
 
 
 def differences(stock: Cases, generated: Cases) -> list[Difference]:
-    every = (Difference(case, stock.get(case), generated.get(case)) for case in stock | generated)
-    return [
-        d for d in every if d.stock != d.generated and (None in (d.stock, d.generated) or parsed_differ(d))
-    ]
-
-
-def parsed_differ(difference: Difference) -> bool:
-    return json.loads(difference.stock) != json.loads(difference.generated)
+    """In the order in which the generated code met them."""
+    every = (Difference(case, stock.get(case), generated.get(case)) for case in generated | stock)
+    return [difference for difference in every if difference.stock != difference.generated]
 
 
 def read_cases(path: Path) -> Cases:
@@ -144,8 +139,6 @@ class Harness:
         status = self.probe(built, families, output)
         cases = read_cases(output)
         if status != 0:
-            log = output.with_suffix(".log").read_text()[-1500:]
-            cases = {
-                f"the probe ended with status {status} after {next(reversed(cases), 'no case')}\n{log}": "null"
-            } | cases
+            last, log = next(reversed(cases), "no case"), output.with_suffix(".log")
+            cases[f"the probe ended with status {status} after {last} (see {log})"] = "null"
         return cases

@@ -53,7 +53,7 @@ def main(request, output):
     torch.set_num_threads(1)
     with open(output, "w", buffering=1) as lines:
         for name, seen in cases(json.loads(request)):
-            lines.write(f"{name}\t{json.dumps(seen)}\n")
+            lines.write(f"{name}\t{json.dumps(seen, sort_keys=True)}\n")
 
 
 if __name__ == "__main__":

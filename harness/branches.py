@@ -1,0 +1,50 @@
+"""python -m harness.branches OUTPUT ARGUMENT...: runs opforge, and lists the steps its body emitters took.
+
+A step is one bytecode instruction, so each side of a conditional expression counts on its own.
+"""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from opforge.cli import main
+
+BODY_EMITTERS = (
+    "composite_kernels.py",
+    "dispatcher_stubs.py",
+    "functionalization.py",
+    "kernel_sources.py",
+    "schema_sources.py",
+    "ufuncs.py",
+    "view_metas.py",
+    "wrappers.py",
+)
+
+
+def steps_taken(arguments: list[str]) -> set[tuple[str, int, str, int]]:
+    endings = tuple(f"targets/aten/{name}" for name in BODY_EMITTERS)
+    steps = set()
+
+    def on_step(frame, event, _):
+        if event == "opcode":
+            steps.add((frame.f_code, frame.f_lineno, frame.f_lasti))
+        return on_step
+
+    def on_call(frame, event, _):
+        if not frame.f_code.co_filename.endswith(endings):
+            return None
+        frame.f_trace_opcodes = True
+        return on_step
+
+    del os.fork  # A second process would take its steps with it.
+    sys.settrace(on_call)
+    status = main(arguments)
+    sys.settrace(None)
+    if status != 0:
+        sys.exit(status)
+    return {(Path(code.co_filename).name, line or 0, code.co_name, offset) for code, line, offset in steps}
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).write_text(json.dumps(sorted(steps_taken(sys.argv[2:]))))

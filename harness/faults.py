@@ -1,0 +1,97 @@
+"""Faults to plant in a copy of the generator. A harness that misses one proves too little."""
+
+import shutil
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+from harness.build import Generator
+from harness.compare import Built, Difference, Harness, differences
+from harness.pytorch import HarnessError
+from harness.selection import SELECTION
+
+# The few families of the selection that are run to look for a fault.
+WITNESSES = ("addmm", "select", "slice_scatter", "zero", "cummax", "linalg_lu_factor_ex")
+
+
+@dataclass(frozen=True)
+class Fault:
+    name: str
+    file: str
+    right: str
+    wrong: str
+
+    def applied_to(self, text: str) -> str:
+        if text.count(self.right) != 1:
+            raise HarnessError(f"the fault '{self.name}' needs exactly one `{self.right}` in {self.file}")
+        return text.replace(self.right, self.wrong)
+
+    def generator(self, folder: Path) -> Generator:
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(str(files("opforge")), folder / "opforge")
+        target = folder / "opforge/targets/aten" / self.file
+        target.write_text(self.applied_to(target.read_text()))
+        return Generator(environment={"PYTHONPATH": str(folder)})
+
+    def differences(self, harness: Harness) -> list[Difference]:
+        built = harness.build("faulty", self.generator(harness.work / "faulty-generator"), SELECTION)
+        return witnessed_differences(harness, built)
+
+
+def witnessed_differences(harness: Harness, built: Built) -> list[Difference]:
+    return differences(harness.stock_cases(WITNESSES), harness.generated_cases(built, WITNESSES))
+
+
+FAULTS = (
+    Fault(
+        "two arguments swapped",
+        "wrappers.py",
+        'call = f"_op.impl({arguments});"',
+        'call = f"_op.impl({arguments});".replace("mat1, mat2", "mat2, mat1")',
+    ),
+    Fault("a dropped sync", "support/Functionalize.h", "    functional::sync(tensors);\n", ""),
+    Fault(
+        "a dropped resize",
+        "composite_kernels.py",
+        'f"resize_out_helper({out.name}, {value});", ',
+        '"", ',
+    ),
+    Fault(
+        "a wrong inverse",
+        "view_metas.py",
+        '"base, mutated_view", _MODE.name',
+        '"mutated_view, base", _MODE.name',
+    ),
+    Fault(
+        "a dropped resize of a structured output",
+        "support/Structured.h",
+        "      fit_out(given, sizes, strides, options);\n",
+        "",
+    ),
+    Fault("a dropped write-back", "wrappers.py", '"_op.outputs.write_back();", ', ""),
+    Fault("a dropped commit", "support/Functionalize.h", "  functional::commit_update(wrapper);\n", ""),
+    Fault(
+        "a mutated input of a functional kernel",
+        "composite_kernels.py",
+        "auto {clone} = clone_arg({name});",
+        "auto {clone} = {name};",
+    ),
+    Fault(
+        "a view copy that aliases", "composite_kernels.py", 'f"return {call}.{_CLONE};"', 'f"return {call};"'
+    ),
+    Fault(
+        "a dropped tag", "schema_sources.py", "for tag in sorted(tags) if", "for tag in sorted(tags)[1:] if"
+    ),
+    Fault(
+        "outputs hidden from the profiler",
+        "support/Dispatch.h",
+        "      record_->setOutputs(std::move(outputs));\n",
+        "",
+    ),
+    Fault(
+        "two results of the shim swapped",
+        "shim.py",
+        'result_element("_result", index, len(signature.returns))',
+        'result_element("_result", len(signature.returns) - 1 - index, len(signature.returns))',
+    ),
+)
