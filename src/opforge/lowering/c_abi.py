@@ -131,7 +131,6 @@ def _argument_type(argument: Argument) -> CType | None:
     if type.name == "int" and argument.name == "reduction" and argument.default in (None, "None", "Mean"):
         return CType("reduction", optional=optional)
     if type.name != LIST:
-        # `Tensor(a!)?` is a plain `Tensor&` in C++, where None is the undefined tensor.
         return CType(_ELEMENTS[type.name], optional=optional) if type.name in _ELEMENTS else None
     if type.element.text == "Tensor?":
         return CType("tensor", True, optional, optional_items=True)

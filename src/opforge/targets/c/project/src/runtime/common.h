@@ -1,6 +1,7 @@
 // What several parts of the runtime share.
 #pragma once
 
+#include <ATen/core/grad_mode.h>
 #include <c10/util/safe_numerics.h>
 
 #include "../call.h"

@@ -145,7 +145,8 @@ static void write_file(const std::string& path, at::ArrayRef<std::string_view> n
   file.write(reinterpret_cast<const char*>(&length), sizeof length) << header;
   at::NoGradGuard no_grad;
   for (size_t index : order) {
-    const at::Tensor plain = tensors[index].cpu().resolve_conj().resolve_neg().contiguous();
+    // A copy, as a tensor's memory need not hold its values: it may be strided, conjugated or absent.
+    const at::Tensor plain = at::empty(tensors[index].sizes(), tensors[index].scalar_type()).copy_(tensors[index]);
     file.write(static_cast<const char*>(plain.const_data_ptr()), static_cast<std::streamsize>(plain.nbytes()));
   }
   file.close();

@@ -1,0 +1,41 @@
+(* Commands whose outcome Python checks. *)
+open Aten
+open Check
+
+(* Three steps, then new settings and one more parameter, then three more. *)
+let trajectory (name, create) =
+  let x = parameter [| 1.; -2. |] and y = parameter [| 3. |] in
+  let optimizer = create [ x ] in
+  for step = 1 to 6 do
+    if step = 4 then (
+      Optimizer.add_parameters optimizer [ y ];
+      Optimizer.set_learning_rate optimizer 0.02;
+      Optimizer.set_momentum optimizer 0.5);
+    Optimizer.zero_grad optimizer;
+    Autograd.backward (Ops.sum (Ops.square (Ops.sub_tensor x y)));
+    Optimizer.step optimizer
+  done;
+  (name, Ops.cat [ x; y ])
+
+let optimizers =
+  let learning_rate = 0.1 in
+  [ ("sgd", fun all -> Optimizer.sgd ~learning_rate all);
+    ("sgd_dampened", fun all -> Optimizer.sgd ~learning_rate ~momentum:0.8 ~dampening:0.3 ~weight_decay:0.2 all);
+    ("sgd_nesterov", fun all -> Optimizer.sgd ~learning_rate ~momentum:0.8 ~nesterov:true all);
+    ("adam", fun all -> Optimizer.adam ~learning_rate all);
+    ("adam_tuned", fun all -> Optimizer.adam ~learning_rate ~beta1:0.7 ~beta2:0.1 ~eps:0.01 ~weight_decay:0.2 ~amsgrad:true all);
+    ("rmsprop", fun all -> Optimizer.rmsprop ~learning_rate all);
+    ("rmsprop_tuned",
+     fun all -> Optimizer.rmsprop ~learning_rate ~alpha:0.7 ~eps:0.01 ~weight_decay:0.2 ~momentum:0.3 ~centered:true all) ]
+
+let () =
+  match List.tl (Array.to_list Sys.argv) with
+  | [ "optimize"; path ] -> Safetensors.save path (List.map trajectory optimizers)
+  | "copy" :: paths ->
+      List.iter
+        (fun path ->
+          match Safetensors.save (path ^ ".copy") (Safetensors.load path) with
+          | () -> print_endline "copied"
+          | exception Error message -> print_endline (String.escaped message))
+        paths
+  | _ -> exit 2
