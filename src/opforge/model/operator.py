@@ -111,11 +111,3 @@ class Operator(NamedTuple):
         if self.is_generated:
             return self.origin.name()
         return self.origin.argument(self.schema.arguments.index(argument))
-
-
-class Declarations(NamedTuple):
-    """What an operator file says, before analysis."""
-
-    operators: tuple[Operator, ...]
-    # The names of the entries that were too faulty to read, which others may still refer to.
-    unreadable: frozenset[str]
