@@ -24,8 +24,10 @@ def schemas(aten):
 @pytest.fixture(scope="module")
 def report(bindings, tmp_path_factory):
     folder = tmp_path_factory.mktemp("opinfo")
-    command = sys.executable, "-m", "tests.bind.opinfo.compare", bindings.folder, folder
-    run(*command, cwd=Path(__file__).parents[2], env={"PYTHONHASHSEED": "0"})
+    # Not with `-m`: OpInfo inspects the stack for each sample, and runpy's frames make that slow.
+    script = Path(__file__).with_name("opinfo") / "compare.py"
+    environment = {"PYTHONHASHSEED": "0", "PYTHONPATH": str(Path(__file__).parents[2])}
+    run(sys.executable, script, bindings.folder, folder, env=environment)
     return json.loads((folder / "report.json").read_text())
 
 
