@@ -1,7 +1,7 @@
 // Each kernel twice: behind opforge's generated code, and registered by hand in the usual way.
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/ops/empty.h>
-#include <generated/kernels.h>
+#include <by_tool/kernels.h>
 #include <torch/library.h>
 
 using at::Tensor;
@@ -14,7 +14,7 @@ void fill(const Tensor& self, double factor, const Tensor& out) {
 
 } // namespace
 
-namespace generated {
+namespace by_tool {
 
 namespace meta {
 TORCH_META_FUNC(structured)(const Tensor& self, double) {
@@ -43,7 +43,7 @@ Tensor view(const Tensor& self, double) {
 }
 
 } // namespace native
-} // namespace generated
+} // namespace by_tool
 
 namespace {
 
@@ -67,16 +67,16 @@ TORCH_LIBRARY(by_hand, m) {
 }
 
 TORCH_LIBRARY_IMPL(by_hand, CPU, m) {
-  m.impl("plain", TORCH_FN(generated::native::plain));
-  m.impl("structured", TORCH_FN(generated::native::plain));
-  m.impl("mutating", TORCH_FN(generated::native::mutating));
-  m.impl("view", TORCH_FN(generated::native::view));
+  m.impl("plain", TORCH_FN(by_tool::native::plain));
+  m.impl("structured", TORCH_FN(by_tool::native::plain));
+  m.impl("mutating", TORCH_FN(by_tool::native::mutating));
+  m.impl("view", TORCH_FN(by_tool::native::view));
 }
 
 // Composite, so that the calls inside go through autograd.
 TORCH_LIBRARY(from_cpp, m) {
-  m.def("plain", &repeat<generated::_ops::plain>);
-  m.def("structured", &repeat<generated::_ops::structured>);
-  m.def("mutating", &repeat<generated::_ops::mutating>);
-  m.def("view", &repeat<generated::_ops::view>);
+  m.def("plain", &repeat<by_tool::_ops::plain>);
+  m.def("structured", &repeat<by_tool::_ops::structured>);
+  m.def("mutating", &repeat<by_tool::_ops::mutating>);
+  m.def("view", &repeat<by_tool::_ops::view>);
 }

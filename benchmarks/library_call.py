@@ -16,17 +16,18 @@ from pathlib import Path
 
 import torch
 
+# The two namespaces are of one length, so that copying a name costs the same.
 OPERATORS = """
-- func: generated::plain(Tensor self, float factor) -> Tensor
+- func: by_tool::plain(Tensor self, float factor) -> Tensor
   dispatch: {"CPU, Meta": plain}
-- func: generated::structured(Tensor self, float factor) -> Tensor
+- func: by_tool::structured(Tensor self, float factor) -> Tensor
   structured_delegate: structured.out
-- func: generated::structured.out(Tensor self, float factor, *, Tensor(a!) out) -> Tensor(a!)
+- func: by_tool::structured.out(Tensor self, float factor, *, Tensor(a!) out) -> Tensor(a!)
   structured: True
   dispatch: {CPU: structured}
-- func: generated::mutating(Tensor! self, float factor) -> ()
+- func: by_tool::mutating(Tensor! self, float factor) -> ()
   dispatch: {CPU: mutating}
-- func: generated::view(Tensor(a) self, float factor) -> Tensor(a)
+- func: by_tool::view(Tensor(a) self, float factor) -> Tensor(a)
   dispatch: {CompositeExplicitAutograd: view}
 """
 CALLS, ROUNDS, LIMIT = 1000, 300, 1.05
@@ -76,7 +77,7 @@ def main():
 
     print(f"{'nanoseconds per call':44}{'by hand':>9}{'opforge':>9}")
     worst = 0
-    for label, theirs, ours in measurements(importlib.import_module("generated")):
+    for label, theirs, ours in measurements(importlib.import_module("by_tool")):
         print(f"{label:44}{theirs:9.0f}{ours:9.0f}{ours / theirs - 1:+8.1%}")
         worst = max(worst, ours / theirs)
     return worst > LIMIT

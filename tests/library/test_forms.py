@@ -139,5 +139,5 @@ def test_each_type_goes_in_and_comes_back(ops):
 
     cpu, storage = torch.device("cpu"), x.untyped_storage()
     enums = torch.half, torch.strided, torch.channels_last, cpu, storage, torch.Stream("cpu")
-    results = ops.enums(*enums, torch.per_tensor_affine)
+    results = ops.enums(*enums)
     assert results[3] == cpu and results[4].data_ptr() == storage.data_ptr()

@@ -48,6 +48,10 @@ def build(opforge, tmp_path):
         ),
         ("- func: lib::f(Tensor x) -> Any", "1:29: error: a library's operator cannot return a 'Any'"),
         (f"- func: lib::f(int size) -> int{CPU}", "2:3: error: 'f' takes no tensor to choose a backend by"),
+        (
+            f"- func: lib::f_(Tensor(a!) self, Tensor(b!) state) -> Tensor(a!){CPU}\n  autogen: f, f.out",
+            "4:15: error: 'f.out' cannot be generated: it must also write to 'state'",
+        ),
         ("[]", " error: the file declares no operators"),
     ],
 )

@@ -16,7 +16,7 @@ from opforge.analysis.library_checks import (
 from opforge.diagnostics import Diagnostics
 from opforge.model.dispatch import EXPLICIT, IMPLICIT, IMPLICIT_NESTED, META, NON_FUNCTIONAL, Kernel
 from opforge.model.groups import Group, Mutation
-from opforge.model.library import FollowedView, Library
+from opforge.model.library import Library
 from opforge.model.model import Model
 from opforge.model.operator import Operator
 from opforge.model.registration import Registration, Strategy
@@ -63,7 +63,7 @@ def plan_library(
     ]
     views = _followed_views(registrations)
     rewritten = {mutation.operator.schema.qualified for mutation in mutations}
-    rewritten.update(view.operator.schema.qualified for view in views)
+    rewritten.update(view.operator.schema.qualified for _, view in views)
     warn_of_untraceable_aliasing((at_home[name] for name in at_home if name not in rewritten), diagnostics)
     return Library(
         namespace=namespace,
@@ -149,9 +149,9 @@ def _can_unwrap(mutation: Mutation) -> bool:
     )
 
 
-def _followed_views(registrations: Mapping[str, Iterable[Registration]]) -> list[FollowedView]:
+def _followed_views(registrations: Mapping[str, Iterable[Registration]]) -> list[tuple[str, Registration]]:
     by_name = {
-        registration.operator.schema.qualified: FollowedView(registration.operator, key)
+        registration.operator.schema.qualified: (key, registration)
         for key in (META, NON_FUNCTIONAL, EXPLICIT)
         for registration in registrations.get(key, ())
         if is_view_of_argument(registration.operator)

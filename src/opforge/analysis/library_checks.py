@@ -16,7 +16,7 @@ from opforge.model.types import LIST, OPTIONAL, TENSOR, Argument, Type
 
 _PLAIN_TYPES = frozenset(
     {"Tensor", "Scalar", "SymInt", "SymBool", "int", "float", "complex", "bool", "str", "ScalarType"}
-    | {"Layout", "MemoryFormat", "QScheme", "Device", "Generator", "Storage", "Stream"}
+    | {"Layout", "MemoryFormat", "Device", "Generator", "Storage", "Stream"}
 )
 _LIST_ITEMS = frozenset(
     {"Tensor", "Tensor?", "Scalar", "SymInt", "int", "float", "bool", "str", "int[]", "float[]", "str[]"}
@@ -142,6 +142,11 @@ def check_library(model: Model, path: str, diagnostics: Diagnostics) -> None:
     namespace = first.schema.namespace
     if fault := namespace_fault(namespace):
         diagnostics.error(first.origin.name(), f"a library cannot be named '{namespace}': {fault}")
+    for group in model.groups:
+        signature, key = group.out.schema.signature, group.out.schema.key
+        if group.out.is_generated and not group.mutable and signature.mutated != signature.outs:
+            message = f"'{key}' cannot be generated: it must also write to '{signature.mutated[0].name}'"
+            diagnostics.error(group.out.origin.value("autogen", key), message, "declare it, with a kernel")
     for operator in model.operators:
         if operator.is_generated:
             continue

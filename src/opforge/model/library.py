@@ -10,13 +10,6 @@ from opforge.model.operator import Operator
 from opforge.model.registration import Registration
 
 
-class FollowedView(NamedTuple):
-    """Functionalization follows it by running its kernel under `key`, which reads no data."""
-
-    operator: Operator
-    key: str
-
-
 class Library(NamedTuple):
     namespace: str
     operators: Sequence[Operator]
@@ -31,7 +24,8 @@ class Library(NamedTuple):
     # Each view, with the copying form whose kernel is generated.
     view_copies: Sequence[tuple[Operator, Operator]]
     mutations: Sequence[Mutation]
-    followed_views: Sequence[FollowedView]
+    # Views that functionalization follows by running their kernel under that key, which reads no data.
+    followed_views: Sequence[tuple[str, Registration]]
     backend_selected: Sequence[Operator]
     # Those that autograd cannot see through, as a kernel of theirs is no decomposition.
     opaque: Sequence[Operator]

@@ -112,9 +112,9 @@ scalars(const Scalar& a, int64_t b, c10::SymBool c, int64_t d, double e, c10::co
   return {a, b, c, d, e, f, g, std::string(h)};
 }
 
-std::tuple<at::ScalarType, at::Layout, at::MemoryFormat, at::Device, at::Storage, at::Stream, at::QScheme>
-enums(at::ScalarType a, at::Layout b, at::MemoryFormat c, at::Device d, at::Storage f, at::Stream g, at::QScheme h) {
-  return {a, b, c, d, f, g, h};
+std::tuple<at::ScalarType, at::Layout, at::MemoryFormat, at::Device, at::Storage, at::Stream>
+enums(at::ScalarType a, at::Layout b, at::MemoryFormat c, at::Device d, at::Storage f, at::Stream g) {
+  return {a, b, c, d, f, g};
 }
 
 std::tuple<Optional<Tensor>, Optional<Scalar>, Optional<c10::SymInt>, Optional<std::string>, Optional<at::Device>, Optional<at::Generator>, Optional<double>>

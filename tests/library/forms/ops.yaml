@@ -80,7 +80,7 @@
 # ---- Types
 
 - func: forms::scalars(Scalar a, SymInt b, SymBool c, int d, float e, complex f, bool g, str h) -> (Scalar, SymInt, SymBool, int, float, complex, bool, str)
-- func: forms::enums(ScalarType a, Layout b, MemoryFormat c, Device d, Storage f, Stream g, QScheme h) -> (ScalarType, Layout, MemoryFormat, Device, Storage, Stream, QScheme)
+- func: forms::enums(ScalarType a, Layout b, MemoryFormat c, Device d, Storage f, Stream g) -> (ScalarType, Layout, MemoryFormat, Device, Storage, Stream)
 - func: forms::optionals(Tensor? a, Scalar? b, SymInt? c, str? d, Device? e, Generator? f, float? g) -> (Tensor?, Scalar?, SymInt?, str?, Device?, Generator?, float?)
 - func: forms::lists(Tensor[] a, Tensor?[] b, Scalar[] c, SymInt[] d, int[] e, float[] f, bool[] g, str[] h, bool[2] i) -> (Tensor[], Tensor?[], Scalar, SymInt[], int[], float[], bool[], str[], bool[])
 - func: forms::nested(int[][] a, float[][] b, str[][] c) -> (int[][], float[][], str[][])

@@ -10,6 +10,7 @@ from opforge.lowering.conventions import Lowering
 from opforge.lowering.cpp_text import includes, namespace, schema_comment
 from opforge.lowering.kernels import kernel_declaration, meta_class, meta_class_name, structured_class
 from opforge.lowering.library import Obligation
+from opforge.model.dispatch import Kernel
 from opforge.model.groups import Group
 from opforge.model.library import Library
 from opforge.model.registration import Registration, Strategy
@@ -55,10 +56,9 @@ def obligations(library: Library, lowering: Lowering) -> list[Obligation]:
 
 def _declarations(library: Library, lowering: Lowering) -> Iterator[tuple[Obligation, str]]:
     """Each function that the author defines, once, with its text in the header."""
-    for group in library.groups:
-        if group.out.structured:
-            yield _meta_function(library, group, lowering)
-    seen, overloads = set(), Counter[object]()
+    yield from (_meta_function(library, group, lowering) for group in library.groups if group.out.structured)
+    seen: set[object] = set()
+    overloads: Counter[Kernel] = Counter()
     for key, registration in _in_file_order(library):
         operator, strategy, kernel, group, _ = registration
         assert kernel

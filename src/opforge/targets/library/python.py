@@ -21,7 +21,6 @@ _TYPES = {
     "ScalarType": "torch.dtype",
     "Layout": "torch.layout",
     "MemoryFormat": "torch.memory_format",
-    "QScheme": "torch.qscheme",
     "Device": "torch.device",
     "Storage": "torch.UntypedStorage",
     **{name: f"torch.{name}" for name in ("Tensor", "Generator", "Stream")},

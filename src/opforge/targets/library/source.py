@@ -56,7 +56,10 @@ def library_source(library: Library, lowering: Lowering, release: Release) -> st
             f"TORCH_LIBRARY_FRAGMENT({name}, m)", [schema_definitions(library.operators, library.tags)]
         ),
         kernels="\n".join(parts),
-        opaque="".join(f'\n    "{operator.schema.key}",' for operator in library.opaque),
+        opaque="".join(
+            f"\n    opforge::library::opaque<_ops::{operator.schema.identifier}>,"
+            for operator in library.opaque
+        ),
     )
 
 
@@ -84,30 +87,42 @@ def _variants(library: Library, lowering: Lowering) -> Iterator[str]:
         if group.functional.is_generated:
             yield functional_kernel(group, lowering, _stubs(library))
         if group.out.is_generated:
-            yield out_kernel(group, lowering, _stubs(library))
+            # The functional form would lose the writes to inputs.
+            yield out_kernel(
+                group._replace(functional=group.mutable or group.functional), lowering, _stubs(library)
+            )
 
 
 def _key_section(
     library: Library, key: str, registrations: Sequence[Registration], lowering: Lowering, release: Release
 ) -> str:
     wrappers = Wrappers(key, lowering, guards=key in GUARDED_KEYS, home=f"::{library.namespace}")
-    definitions = list(map(wrappers.definition, registrations))
+    definitions = [wrappers.definition(found) for found in registrations if _needs_wrapper(key, found)]
     if any(found.strategy in STRUCTURED_STRATEGIES for found in registrations):
         device = device_of_key(key, release, rocm=False) if key in _ALLOCATED_DIRECTLY else Device(ANY_GUARD)
         definitions.insert(0, device.definition(release))
-    return _section(library, key, definitions, [_statement(library, found) for found in registrations])
+    statements = [impl_statement(found.operator, _address(library, key, found)) for found in registrations]
+    return _section(library, key, definitions, statements)
 
 
-def _statement(library: Library, registration: Registration) -> str:
-    operator, strategy, _, group, _ = registration
-    if strategy is not Strategy.SHAPES_ONLY:
-        return impl_statement(operator)
-    assert group
-    own, functional = (
-        f"{_stubs(library)}::{member.schema.identifier}" for member in (operator, group.functional)
-    )
-    shapes = f"opforge::library::Shapes<{own}, {functional}, &{wrapper_name(operator.schema)}>"
-    return impl_statement(operator, f"&{shapes}::call")
+def _needs_wrapper(key: str, registration: Registration) -> bool:
+    """One that only passes its arguments on would cost a call."""
+    operator, strategy, kernel, _, _ = registration
+    if strategy is not Strategy.KERNEL or kernel is None or key in GUARDED_KEYS:
+        return True
+    return operator.schema.signature.has_symint and not kernel.takes_symint
+
+
+def _address(library: Library, key: str, registration: Registration) -> str:
+    operator, strategy, kernel, group, _ = registration
+    own = f"{_stubs(library)}::{operator.schema.identifier}"
+    if kernel and not _needs_wrapper(key, registration):
+        return f"static_cast<{own}::ptr_schema>(&::{kernel.scope}::{kernel.name})"
+    wrapper = f"&{_scope(key)}::{wrapper_name(operator.schema)}"
+    if group and strategy is Strategy.SHAPES_ONLY:
+        functional = f"{_stubs(library)}::{group.functional.schema.identifier}"
+        return f"&opforge::library::Shapes<{own}, {functional}, {wrapper}>::call"
+    return wrapper
 
 
 def _empty_meta_kernels(library: Library) -> Iterator[str]:
@@ -131,7 +146,7 @@ def _functionalization(library: Library, lowering: Lowering) -> Iterator[str]:
     for mutation in library.mutations:
         definitions.append(mutation_kernel(mutation, lowering, _stubs(library)))
         statements.append(impl_statement(mutation.operator, f"&{long_name(mutation.operator.schema)}"))
-    for view, key in library.followed_views:
-        statements.append(impl_statement(view, f"&{_scope(key)}::{wrapper_name(view.schema)}"))
+    for key, view in library.followed_views:
+        statements.append(impl_statement(view.operator, _address(library, key, view)))
     if statements:
         yield _section(library, "Functionalize", definitions, statements)

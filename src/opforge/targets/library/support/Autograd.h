@@ -2,8 +2,8 @@
 //
 // Left alone, PyTorch warns and carries on with no gradient, and does not notice writes at all. Here
 // each write bumps a version counter, each view knows its base, and whatever depends on a tensor
-// that requires grad gets a node that raises. The kernels are boxed, so they cost nothing to compile
-// per operator.
+// that requires grad gets a node that raises. All that is done on boxed calls, so it is compiled
+// once. Only the common case, in which there is no history to note, has a typed path.
 #pragma once
 
 #include <ATen/core/LegacyTypeDispatch.h>
@@ -16,6 +16,7 @@
 #include <type_traits>
 
 #include "Boxed.h"
+#include "Register.h"
 
 namespace opforge::library {
 
@@ -24,6 +25,10 @@ class Tracker : public c10::OperatorKernel {
  public:
   explicit Tracker(const c10::FunctionSchema& schema)
       : aliasing_(schema), name_(c10::toString(schema.operator_name())) {}
+
+  const char* name() const {
+    return name_.c_str();
+  }
 
   bool has_work() const {
     return !aliasing_.written.empty() || !aliasing_.views.empty();
@@ -70,6 +75,22 @@ class Tracker : public c10::OperatorKernel {
     return tensor.alias();
   }
 
+  static at::Tensor as_view(const at::Tensor& base, const at::Tensor& view, bool is_one_of_many) {
+    using torch::autograd::CreationMeta;
+    // After a write, autograd redoes a view with as_strided. Where that would be wrong, it must refuse.
+    const bool is_restriding =
+        view.dtype() == base.dtype() && view.is_conj() == base.is_conj() && view.is_neg() == base.is_neg();
+    CreationMeta creation = is_restriding && !is_one_of_many ? CreationMeta::DEFAULT : CreationMeta::MULTI_OUTPUT_NODE;
+    if (c10::InferenceMode::is_enabled()) {
+      creation = CreationMeta::INFERENCE_MODE;
+    } else if (!at::GradMode::is_enabled()) {
+      creation = CreationMeta::NO_GRAD_MODE;
+    }
+    return torch::autograd::as_view(
+        base, view.is_same(base) ? other_handle(view) : view, /*is_bw_differentiable=*/true,
+        /*is_fw_differentiable=*/true, /*view_func=*/nullptr, /*rev_view_func=*/nullptr, creation);
+  }
+
   const Aliasing aliasing_;
   const std::string name_;
 
@@ -92,41 +113,76 @@ class Tracker : public c10::OperatorKernel {
       }
     }
   }
-
-  static at::Tensor as_view(const at::Tensor& base, const at::Tensor& view, bool is_one_of_many) {
-    using torch::autograd::CreationMeta;
-    // After a write, autograd redoes a view with as_strided. Where that would be wrong, it must refuse.
-    const bool is_restriding =
-        view.dtype() == base.dtype() && view.is_conj() == base.is_conj() && view.is_neg() == base.is_neg();
-    CreationMeta creation = is_restriding && !is_one_of_many ? CreationMeta::DEFAULT : CreationMeta::MULTI_OUTPUT_NODE;
-    if (c10::InferenceMode::is_enabled()) {
-      creation = CreationMeta::INFERENCE_MODE;
-    } else if (!at::GradMode::is_enabled()) {
-      creation = CreationMeta::NO_GRAD_MODE;
-    }
-    return torch::autograd::as_view(
-        base, view.is_same(base) ? other_handle(view) : view, /*is_bw_differentiable=*/true,
-        /*is_fw_differentiable=*/true, /*view_func=*/nullptr, /*rev_view_func=*/nullptr, creation);
-  }
 };
 
 // Under Autograd. It does the tracker's work too, which saves a second dispatch.
 class NoBackward final : public Tracker {
  public:
-  using Tracker::Tracker;
-
-  void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack* stack) {
-    if (inspect(*stack) && at::GradMode::is_enabled()) {
-      record(op, keys, *stack);
-    } else {
-      run(op, keys, *stack);
+  explicit NoBackward(const c10::OperatorHandle& op)
+      : Tracker(op.schema()), op_(op), is_written_(aliasing_.arity, false) {
+    for (const size_t index : aliasing_.written) {
+      is_written_[index] = true;
     }
+  }
+
+  template <class Return, class... Args>
+  C10_NOINLINE Return call(Return (*redispatch)(c10::DispatchKeySet, Args...), c10::DispatchKeySet keys, Args... args) const {
+    const bool tracks = keys.has(c10::DispatchKey::ADInplaceOrView), is_view = tracks && !aliasing_.views.empty();
+    if (C10_UNLIKELY((has_history(args) || ...) || (is_view && !is_simple_view<Return, Args...>()))) {
+      c10::Stack stack;
+      (stack.emplace_back(args), ...);
+      call_boxed(keys, stack);
+      return unbox<Return>(stack, args...);
+    }
+    if (tracks) {
+      [[maybe_unused]] size_t index = 0;
+      ((is_written_[index++] ? bump(args) : void()), ...);
+    }
+    const at::AutoDispatchBelowADInplaceOrView below;
+    keys = keys & c10::after_ADInplaceOrView_keyset;
+    if constexpr (may_be_simple_view<Return, Args...>) {
+      if (is_view) {
+        return as_view(first_of(args...), redispatch(keys, args...), /*is_one_of_many=*/false);
+      }
+    }
+    return redispatch(keys, std::forward<Args>(args)...);
   }
 
  private:
   using Tensors = std::vector<at::Tensor>;
 
-  C10_NOINLINE void record(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack& stack) const {
+  template <class Return, class First, class... Rest>
+  static constexpr bool may_be_simple_view = std::is_same_v<Return(First), at::Tensor(const at::Tensor&)>;
+
+  template <class Return, class... Args>
+  bool is_simple_view() const {
+    return may_be_simple_view<Return, Args...> && aliasing_.views.front().base == 0;
+  }
+
+  template <class Value>
+  static bool has_history(const Value& argument) {
+    bool found = false;
+    each_tensor(argument, [&](const at::Tensor& tensor) {
+      found |= tensor.unsafeGetTensorImpl()->autograd_meta() != nullptr &&
+          ((tensor.requires_grad() && at::GradMode::is_enabled()) || tensor._fw_grad(/*level=*/0).defined());
+    });
+    return found;
+  }
+
+  template <class Value>
+  static void bump(const Value& argument) {
+    each_tensor(argument, torch::autograd::increment_version);
+  }
+
+  C10_NOINLINE void call_boxed(c10::DispatchKeySet keys, c10::Stack& stack) const {
+    if (inspect(stack) && at::GradMode::is_enabled()) {
+      record(op_, keys, stack);
+    } else {
+      run(op_, keys, stack);
+    }
+  }
+
+  void record(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack& stack) const {
     namespace autograd = torch::autograd;
     const auto arguments = torch::jit::last(stack, aliasing_.arity);
     Tensors inputs, written;
@@ -179,12 +235,46 @@ class NoBackward final : public Tracker {
       return c10::make_intrusive<Node>(name_, std::move(edges));
     }
   }
+
+  const c10::OperatorHandle op_;
+  std::vector<char> is_written_;
 };
+
+// An operator that takes tensors, and does not decompose.
+struct Opaque {
+  const char* name;
+  const char* overload_name;
+  void (*guard)(torch::Library&, const c10::OperatorHandle&);
+};
+
+template <class Op, class = typename Op::schema>
+struct Guarded;
+
+template <class Op, class Return, class... Args>
+struct Guarded<Op, Return(Args...)> {
+  static Return kernel(c10::DispatchKeySet keys, Args... args) {
+    return no_backward->call<Return, Args...>(&Op::redispatch, keys, std::forward<Args>(args)...);
+  }
+
+  static void guard(torch::Library& library, const c10::OperatorHandle& op) {
+    // Never freed, as other static objects may call the operator until the very end.
+    if (no_backward == nullptr) {
+      no_backward = new NoBackward(op);
+    }
+    opforge::impl(library, no_backward->name(), &kernel);
+  }
+
+  static inline const NoBackward* no_backward = nullptr;
+};
+
+template <class Op>
+inline constexpr Opaque opaque{Op::name, Op::overload_name, &Guarded<Op>::guard};
 
 // Registers the two kernels above, wherever the library's author has registered none.
 class AutogradGuards {
  public:
-  AutogradGuards(const char* space, std::vector<const char*> names) : space_(space), names_(std::move(names)) {
+  AutogradGuards(const char* space, std::vector<Opaque> operators)
+      : space_(space), operators_(std::move(operators)) {
     set(true);
   }
 
@@ -197,14 +287,15 @@ class AutogradGuards {
     for (const DispatchKey key : {DispatchKey::Autograd, DispatchKey::ADInplaceOrView}) {
       libraries_.push_back(std::make_unique<torch::Library>(torch::Library::IMPL, space_, key, __FILE__, __LINE__));
     }
-    for (const char* name : names_) {
-      const c10::OperatorHandle op = c10::Dispatcher::singleton().findSchema(torch::jit::parseName(space_ + "::" + name)).value();
+    for (const Opaque& each : operators_) {
+      const c10::OperatorHandle op = c10::Dispatcher::singleton().findSchemaOrThrow(each.name, each.overload_name);
       const bool has_backward = op.hasKernelForDispatchKey(DispatchKey::Autograd);
       if (!has_backward) {
-        libraries_[0]->impl(name, torch::CppFunction::makeFromBoxedFunctor(std::make_unique<NoBackward>(op.schema())));
+        each.guard(*libraries_[0], op);
       }
       auto tracker = std::make_unique<Tracker>(op.schema());
       if ((has_backward || tracker->has_work()) && !op.hasKernelForDispatchKey(DispatchKey::ADInplaceOrView)) {
+        const char* name = tracker->name();
         libraries_[1]->impl(name, torch::CppFunction::makeFromBoxedFunctor(std::move(tracker)));
       }
     }
@@ -212,7 +303,7 @@ class AutogradGuards {
 
  private:
   const std::string space_;
-  const std::vector<const char*> names_;
+  const std::vector<Opaque> operators_;
   std::vector<std::unique_ptr<torch::Library>> libraries_;
 };
 

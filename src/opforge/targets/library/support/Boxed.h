@@ -1,26 +1,69 @@
-// Reading a boxed call: its tensors, and which of them its schema says are written or viewed.
+// Reading a call, boxed or typed: its tensors, and which of them its schema says are written or viewed.
 #pragma once
 
 #include <ATen/core/Tensor.h>
+#include <ATen/core/boxing/impl/boxing.h>
 #include <ATen/core/function_schema.h>
 #include <ATen/core/stack.h>
 
 #include <optional>
+#include <tuple>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace opforge::library {
 
-template <class Visit>
-void each_tensor(const c10::IValue& value, Visit&& visit) {
-  if (value.isTensor()) {
-    if (value.toTensor().defined()) {
-      visit(value.toTensor());
+template <class T, class... Candidates>
+inline constexpr bool is_one_of = (std::is_same_v<T, Candidates> || ...);
+
+template <class Value, class Visit>
+void each_tensor([[maybe_unused]] const Value& value, [[maybe_unused]] Visit&& visit) {
+  if constexpr (std::is_same_v<Value, at::Tensor>) {
+    if (value.defined()) {
+      visit(value);
     }
-  } else if (value.isList()) {
-    for (const c10::IValue& item : value.toListRef()) {
+  } else if constexpr (is_one_of<Value, std::optional<at::Tensor>, std::optional<at::TensorList>>) {
+    if (value) {
+      each_tensor(*value, visit);
+    }
+  } else if constexpr (is_one_of<Value, at::TensorList, at::ITensorListRef, c10::ArrayRef<c10::IValue>>) {
+    for (const auto& item : value) {
       each_tensor(item, visit);
     }
+  } else if constexpr (std::is_same_v<Value, c10::List<std::optional<at::Tensor>>>) {
+    for (const std::optional<at::Tensor> item : value) {
+      each_tensor(item, visit);
+    }
+  } else if constexpr (std::is_same_v<Value, c10::IValue>) {
+    if (value.isTensor()) {
+      each_tensor(value.toTensor(), visit);
+    } else if (value.isList()) {
+      each_tensor(value.toListRef(), visit);
+    }
+  }
+}
+
+template <class First, class... Rest>
+First& first_of(First& first, Rest&...) {
+  return first;
+}
+
+template <class Tuple, class Arguments, size_t... I>
+Tuple last_of(const Arguments& arguments, std::index_sequence<I...>) {
+  return Tuple(std::get<std::tuple_size_v<Arguments> - sizeof...(I) + I>(arguments)...);
+}
+
+// The result of a boxed call. References are to the first argument, or else to the last ones.
+template <class Return, class... Args>
+Return unbox([[maybe_unused]] c10::Stack& stack, [[maybe_unused]] Args&... args) {
+  if constexpr (c10::impl::is_tuple_of_mutable_tensor_refs<Return>::value) {
+    return last_of<Return>(std::tie(args...), std::make_index_sequence<std::tuple_size_v<Return>>());
+  } else if constexpr (std::is_reference_v<Return>) {
+    constexpr bool is_first = std::is_same_v<decltype(first_of(args...)), Return>;
+    return std::get<is_first ? 0 : sizeof...(Args) - 1>(std::tie(args...));
+  } else if constexpr (!std::is_void_v<Return>) {
+    return c10::impl::PopResult<Return>::call(stack);
   }
 }
 

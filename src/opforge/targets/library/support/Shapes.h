@@ -18,12 +18,10 @@
 #include <type_traits>
 #include <utility>
 
+#include "Boxed.h"
 #include "Structured.h"
 
 namespace opforge::library {
-
-template <class T, class... Candidates>
-inline constexpr bool is_one_of = (std::is_same_v<T, Candidates> || ...);
 
 template <class T>
 bool has_symbols(const T& value) {
