@@ -165,6 +165,18 @@ def test_a_mistake_writes_nothing(opforge, tmp_path, arguments, message):
     assert not list(tmp_path.iterdir())
 
 
+def test_linked_libraries_are_used_from_their_own_folder(opforge, tmp_path):
+    for name in "torch/include/ATen/Operators.h", "lib/libtorch_cpu.so":
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).touch()
+    (tmp_path / "torch/lib").mkdir()
+    (tmp_path / "torch/lib/libtorch_cpu.so").symlink_to("../../lib/libtorch_cpu.so")
+    opforge("bind", "ocaml", "-o", "out", "--ops", "mm", "--libtorch", "torch", cwd=tmp_path)
+    run("dune", "build", "--root", "out", "config/link_flags.sexp", cwd=tmp_path)
+    flags = (tmp_path / "out/_build/default/config/link_flags.sexp").read_text()
+    assert Path(re.search(r'"-L([^"]*)', flags)[1]).samefile(tmp_path / "lib")
+
+
 def test_libtorch_reaches_the_build(opforge, aten, tmp_path):
     flags = "dune", "build", "--root", "out", "config/link_flags.sexp"
     for name in "plain", "with space":

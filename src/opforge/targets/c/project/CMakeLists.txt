@@ -13,6 +13,9 @@ endif()
 if(NOT EXISTS "${LIBTORCH}/include/ATen/Operators.h")
   message(FATAL_ERROR "There is no PyTorch in '${LIBTORCH}'. Name its folder with -DLIBTORCH=DIR.")
 endif()
+# In conda's PyTorch the libraries are links, and what they need lies beside their targets.
+get_filename_component(libraries "${LIBTORCH}/lib/libtorch_cpu${CMAKE_SHARED_LIBRARY_SUFFIX}" REALPATH)
+get_filename_component(libraries "${libraries}" DIRECTORY)
 if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
   set(CMAKE_BUILD_TYPE Release)
 endif()
@@ -23,13 +26,13 @@ set_target_properties(opforge_aten PROPERTIES
   CXX_STANDARD 20
   CXX_STANDARD_REQUIRED ON
   CXX_VISIBILITY_PRESET hidden
-  INSTALL_RPATH "${LIBTORCH}/lib")
+  INSTALL_RPATH "${libraries}")
 # More optimisation only lengthens the build: the time goes to PyTorch's kernels.
 target_compile_options(opforge_aten PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 target_include_directories(opforge_aten PUBLIC include)
 target_include_directories(opforge_aten SYSTEM PRIVATE
   "${LIBTORCH}/include" "${LIBTORCH}/include/torch/csrc/api/include")
-target_link_directories(opforge_aten PRIVATE "${LIBTORCH}/lib")
+target_link_directories(opforge_aten PRIVATE "${libraries}")
 target_link_libraries(opforge_aten PRIVATE torch torch_cpu c10)
 if(NOT APPLE)
   # No symbol of libtorch is used, but it is what loads the CUDA kernels.

@@ -7,6 +7,13 @@ let libtorch =
 
 let inside = Filename.concat libtorch
 
+(* In conda's PyTorch the libraries are links, and what they need lies beside their targets. *)
+let libraries =
+  match Filename.dirname (Unix.readlink (inside "lib/libtorch_cpu.so")) with
+  | folder when Filename.is_relative folder -> Filename.concat (inside "lib") folder
+  | folder -> folder
+  | exception Unix.Unix_error _ -> inside "lib"
+
 let write name flags =
   let file = open_out name in
   Printf.fprintf file "(%s)\n" (String.concat " " (List.map (Printf.sprintf "%S") flags));
@@ -27,11 +34,11 @@ let () =
       if not (is_plain letter) then
         refuse "OCaml cannot link against a path with %C in it. Set LIBTORCH to a symbolic link to '%s'."
           letter libtorch)
-    libtorch;
+    libraries;
   write "include_flags.sexp"
     [ "-isystem"; inside "include"; "-isystem"; inside "include/torch/csrc/api/include" ];
   (* No symbol of libtorch is used, but it is what loads the CUDA kernels. ocamlmklib passes on no
      linker option but -rpath, so --no-as-needed rides with that. *)
   let keep, cxx = if Sys.argv.(2) = "macosx" then ("", "-lc++") else (",--no-as-needed", "-lstdc++") in
   write "link_flags.sexp"
-    [ "-L" ^ inside "lib"; "-Wl,-rpath," ^ inside "lib" ^ keep; "-ltorch"; "-ltorch_cpu"; "-lc10"; cxx ]
+    [ "-L" ^ libraries; "-Wl,-rpath," ^ libraries ^ keep; "-ltorch"; "-ltorch_cpu"; "-lc10"; cxx ]
