@@ -33,6 +33,8 @@ SAMPLES = {
     "count.default": lambda: ((vector(), torch.ones(())), {}),
     "count_functional.default": lambda: ((vector(), torch.ones(())), {}),
     "count.out": lambda: ((vector(), torch.ones(())), {"out": vector()}),
+    "negate_.default": lambda: ((vector(),), {}),
+    "store.out": lambda: ((vector(),), {"out": vector()}),
     "halves.default": lambda: ((vector(),), {}),
     "flipped.default": lambda: ((vector(6).view(2, 3),), {}),
     "flipped_copy.default": lambda: ((vector(6).view(2, 3),), {}),
@@ -83,6 +85,7 @@ def test_writes_through_views_are_functionalized(ops):
 def test_tags_promise_only_what_the_schema_keeps(ops):
     assert ops.sevens.default.tags == [torch.Tag.pt2_compliant_tag]
     assert ops.bump_.default.tags == [torch.Tag.inplace]
+    assert ops.store.out.tags == [torch.Tag.out]
     assert ops.clear_.default.tags == ops.twice.out.tags == []
 
 
@@ -102,6 +105,12 @@ def test_a_kernel_that_returns_its_argument_leaves_its_history_alone(ops):
     assert leaf.grad.tolist() == [2] * 4
     with pytest.raises(RuntimeError, match="derivative for forms::packed is not implemented"):
         result.sum().backward()
+
+
+def test_a_backward_from_cpp_is_kept(ops):
+    leaf = vector(requires_grad=True)
+    ops.tripled(leaf).sum().backward()
+    assert leaf.grad.tolist() == [3] * 4
 
 
 def test_a_factory_goes_to_the_device_that_it_names(ops):

@@ -52,6 +52,7 @@ def build(opforge, tmp_path):
             f"- func: lib::f_(Tensor(a!) self, Tensor(b!) state) -> Tensor(a!){CPU}\n  autogen: f, f.out",
             "4:15: error: 'f.out' cannot be generated: it must also write to 'state'",
         ),
+        ("- func: lib::f(Tensor _op) -> Tensor", "1:16: error: the generated code needs the name '_op'"),
         ("[]", " error: the file declares no operators"),
     ],
 )
@@ -87,7 +88,7 @@ def test_a_python_fake_gives_the_shapes(build, opforge, tmp_path, registration):
     assert "neither a Meta kernel" in build(COMPOSITE + CPU, "--sources-only")
     assert "neither a Meta kernel" in opforge("check", tmp_path / "ops.yaml").stderr
     (tmp_path / "rules.py").write_text(registration)
-    assert build(COMPOSITE + CPU, "rules.py", "--sources-only") == ""
+    assert build(COMPOSITE + CPU, "--sources-only", "rules.py") == ""
     assert opforge("check", tmp_path / "ops.yaml").stderr == ""
 
 

@@ -34,7 +34,7 @@ def build(opforge, folder):
 
     first = run()
     assert first.stderr == ""
-    assert "compiled kernels.cpp" in first.stdout and "[3/3] linked" in first.stdout
+    assert "compile kernels.cpp" in first.stdout and "[3/3] link" in first.stdout
     return run
 
 
@@ -59,7 +59,7 @@ def test_the_session_runs_as_shown_and_without_opforge(build, folder):
 
 def test_a_second_build_does_nothing(build, folder):
     before = package(folder)
-    assert "compiled" not in build().stdout
+    assert "compile" not in build().stdout
     assert package(folder) == before
 
 
@@ -67,7 +67,7 @@ def test_a_killed_build_does_not_block_the_next_and_only_a_new_file_is_compiled(
     (folder / ".opforge-build/tutorial/lock").touch()
     (folder / "more").mkdir()
     (folder / "more/kernels.cpp").write_text("int unused() { return 0; }\n")
-    assert re.findall("compiled (.*)", build("more/kernels.cpp").stdout) == ["more/kernels.cpp"]
+    assert re.findall("compile (.*)", build("more/kernels.cpp").stdout) == ["more/kernels.cpp"]
 
 
 def test_a_symbol_that_nothing_defines_fails_the_build(build, folder):

@@ -39,6 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "sources",
         metavar="SOURCE",
         nargs="*",
+        default=[],
         help="kernels (.cpp, .cu), and Python with fakes and backwards (.py)",
     )
     parser.add_argument(
@@ -64,6 +65,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         )
     parser.add_argument("-v", "--verbose", action="store_true", help="show each command")
     add_file_options(parser)
+
+    # As with a compiler, a source may follow an option. A command's parser has no setting for that.
+    def intermixed(arguments: Sequence[str], namespace: Namespace) -> tuple[Namespace, list[str]]:
+        del parser.parse_known_args
+        return parser.parse_known_intermixed_args(arguments, namespace)
+
+    vars(parser)["parse_known_args"] = intermixed
 
 
 def run(options: Namespace, diagnostics: Diagnostics) -> int:

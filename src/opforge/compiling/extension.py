@@ -8,10 +8,12 @@ from __future__ import annotations
 
 import json
 import sys
+import warnings
 from subprocess import CalledProcessError
 
 
 def main() -> int:
+    warnings.filterwarnings("ignore", "Failed to initialize NumPy")
     from torch.utils import cpp_extension
 
     try:

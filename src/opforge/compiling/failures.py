@@ -41,7 +41,7 @@ def _unmet(
                 if re.search(rf"(?<![\w:]){re.escape(obligation.symbol)}\(", line):
                     yield obligation, "is missing, or has another signature"
         elif _MISMATCH.search(line):
-            for obligation in _mismatched(line, _notes(log[index + 1 :]), obligations, header):
+            for obligation in _mismatched(line, list(_notes(log[index + 1 :])), obligations, header):
                 yield obligation, "has the wrong signature"
 
 
@@ -53,13 +53,15 @@ def _notes(log: Sequence[str]) -> Iterator[str]:
 
 
 def _mismatched(
-    error: str, notes: Iterator[str], obligations: Sequence[Obligation], header: Source
+    error: str, notes: Sequence[str], obligations: Sequence[Obligation], header: Source
 ) -> list[Obligation]:
-    """Those that the error names, else those whose declarations its notes point at."""
+    """Compilers differ in what they give: the full name, the line in the header, or just the definition."""
     cited = {header.lines[int(found[1]) - 1].strip() for note in notes if (found := _IN_HEADER.search(note))}
     named = [obligation for obligation in obligations if _is_named(obligation, error)]
     pointed_at = [obligation for obligation in named or obligations if obligation.declaration in cited]
-    return pointed_at or named
+    defined = re.search(r"(\w+)\s*\(", notes[0]) if notes else None
+    quoted = [obligation for obligation in obligations if defined and f"::{defined[1]}[" in obligation.symbol]
+    return pointed_at or named or quoted
 
 
 def _is_named(obligation: Obligation, error: str) -> bool:

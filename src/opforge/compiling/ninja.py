@@ -85,7 +85,7 @@ def build(job: Job) -> Outcome:
         "extra_ldflags": _quoted([*["-Wl,--as-needed"] * (sys.platform == "linux"), *job.link_flags]),
         "with_cuda": job.with_cuda,
     }
-    steps = {_object_name(path): f"compiled {shown}" for path, shown in sources.items()}
+    steps = {_object_name(path): f"compile {shown}" for path, shown in sources.items()}
     environment = os.environ | {"PATH": search_path(), "NINJA_STATUS": "[%f/%t] ", "LC_ALL": "C"}
     command = [sys.executable, "-m", "opforge.compiling.extension", json.dumps(keywords)]
     log: list[str] = []
@@ -102,8 +102,8 @@ def build(job: Job) -> Outcome:
         for line in map(str.rstrip, process.stdout):
             if step := _STEP.fullmatch(line):
                 last_command = line.partition(" ")[2]
-                done = steps.get(step[2].strip("'"), "linked")
-                print(line if job.verbose else f"{step[1]} {done}", flush=True)
+                action = steps.get(step[2].strip("'"), "link")
+                print(line if job.verbose else f"{step[1]} {action}", flush=True)
             elif line != last_command and not line.startswith(_CHATTER):
                 log.append(line)
                 print(line, file=sys.stderr, flush=True)

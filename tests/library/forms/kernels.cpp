@@ -1,6 +1,7 @@
 #include <ATen/ops/full.h>
 #include <c10/util/StringUtil.h>
 #include <forms/kernels.h>
+#include <torch/library.h>
 
 namespace forms::meta {
 
@@ -61,6 +62,22 @@ Tensor count(const Tensor& self, Tensor& calls) {
 
 Tensor count_meta(const Tensor& self, Tensor&) {
   return self.clone();
+}
+
+Tensor& negate_(Tensor& self) {
+  return self.neg_();
+}
+
+Tensor& store_out(const Tensor& self, Tensor& out) {
+  return out.copy_(self);
+}
+
+Tensor tripled(const Tensor& self) {
+  return self.mul(3);
+}
+
+TORCH_LIBRARY_IMPL(forms, Autograd, m) {
+  m.impl("tripled", &tripled);
 }
 
 Tensor middle(Tensor&, Tensor& second, const Tensor& third) {

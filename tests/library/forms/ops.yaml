@@ -45,6 +45,14 @@
     Meta: count_meta
   autogen: count_functional, count.out
 
+# Neither has a functional form, so PyTorch rewrites them by their tags.
+- func: forms::negate_(Tensor(a!) self) -> Tensor(a!)
+  dispatch:
+    CPU: negate_
+- func: forms::store.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+  dispatch:
+    CPU, Meta: store_out
+
 - func: forms::middle(Tensor(a!) first, Tensor(b!) second, Tensor third) -> Tensor(b!)
 
 # ---- Views, and a kernel that hands back its argument
@@ -64,6 +72,11 @@
 - func: forms::packed(Tensor self) -> Tensor
   dispatch:
     CPU, Meta: packed
+
+# Its backward is registered in C++.
+- func: forms::tripled(Tensor self) -> Tensor
+  dispatch:
+    CPU, Meta: tripled
 
 # ---- No tensor to dispatch on
 

@@ -40,46 +40,58 @@ bool has_symbols(const T& value) {
   }
 }
 
-inline std::vector<int64_t> fixed_values(c10::SymIntArrayRef values) {
-  std::vector<int64_t> fixed;
-  for (const c10::SymInt& value : values) {
-    fixed.push_back(value.guard_int(__FILE__, __LINE__));
-  }
-  return fixed;
-}
-
 // What stands for an argument once its symbols are fixed.
 template <class T>
-auto fixed(const T& value) {
-  if constexpr (std::is_same_v<T, at::Tensor>) {
-    return !has_symbols(value) ? value
-                               : at::Tensor(at::detail::empty_strided_meta(
-                                     fixed_values(value.sym_sizes()),
-                                     fixed_values(value.sym_strides()),
-                                     value.options().device(at::kMeta)));
-  } else if constexpr (std::is_same_v<T, c10::SymInt>) {
-    return value.guard_int(__FILE__, __LINE__);
-  } else if constexpr (std::is_same_v<T, c10::SymIntArrayRef>) {
-    return fixed_values(value);
-  } else if constexpr (is_one_of<T, std::optional<at::Tensor>, std::optional<c10::SymInt>>) {
-    return value.has_value() ? std::optional(fixed(*value)) : std::nullopt;
-  } else if constexpr (std::is_same_v<T, at::OptionalSymIntArrayRef>) {
-    return value.has_value() ? c10::OptionalArray<int64_t>(fixed(*value)) : c10::OptionalArray<int64_t>();
-  } else if constexpr (std::is_same_v<T, at::ITensorListRef>) {
-    std::vector<at::Tensor> tensors;
-    for (const at::Tensor& tensor : value) {
-      tensors.push_back(fixed(tensor));
-    }
-    return tensors;
-  } else if constexpr (std::is_same_v<T, c10::List<std::optional<at::Tensor>>>) {
-    T tensors;
-    for (const std::optional<at::Tensor> tensor : value) {
-      tensors.push_back(fixed(tensor));
-    }
-    return tensors;
-  } else {
-    return value;
+const T& fixed(const T& value) {
+  return value;
+}
+
+inline int64_t fixed(const c10::SymInt& value) {
+  return value.guard_int(__FILE__, __LINE__);
+}
+
+inline std::optional<int64_t> fixed(const std::optional<c10::SymInt>& value) {
+  return value ? std::optional(fixed(*value)) : std::nullopt;
+}
+
+inline std::vector<int64_t> fixed(c10::SymIntArrayRef values) {
+  std::vector<int64_t> numbers;
+  for (const c10::SymInt& value : values) {
+    numbers.push_back(fixed(value));
   }
+  return numbers;
+}
+
+inline c10::OptionalArray<int64_t> fixed(const at::OptionalSymIntArrayRef& values) {
+  return values ? c10::OptionalArray<int64_t>(fixed(*values)) : c10::OptionalArray<int64_t>();
+}
+
+inline at::Tensor fixed(const at::Tensor& tensor) {
+  if (!has_symbols(tensor)) {
+    return tensor;
+  }
+  return at::detail::empty_strided_meta(
+      fixed(tensor.sym_sizes()), fixed(tensor.sym_strides()), tensor.options().device(at::kMeta));
+}
+
+inline std::optional<at::Tensor> fixed(const std::optional<at::Tensor>& tensor) {
+  return tensor ? std::optional(fixed(*tensor)) : std::nullopt;
+}
+
+inline std::vector<at::Tensor> fixed(const at::ITensorListRef& tensors) {
+  std::vector<at::Tensor> result;
+  for (const at::Tensor& tensor : tensors) {
+    result.push_back(fixed(tensor));
+  }
+  return result;
+}
+
+inline c10::List<std::optional<at::Tensor>> fixed(const c10::List<std::optional<at::Tensor>>& tensors) {
+  c10::List<std::optional<at::Tensor>> result;
+  for (const std::optional<at::Tensor> tensor : tensors) {
+    result.push_back(fixed(tensor));
+  }
+  return result;
 }
 
 inline void fit_symbolic(const at::Tensor& given, const at::Tensor& wanted, bool may_resize) {
