@@ -106,18 +106,17 @@ class Compiler:
     def scan(self, path: Path) -> tuple[bytes, list[Path]]:
         if path not in self.scanned:
             text = path.read_bytes()
-            places = (path.parent, self.tree, NATIVE)
-            included = (place / name.decode() for name in INCLUDE.findall(text) for place in places)
-            self.scanned[path] = hashlib.sha256(text).digest(), [p for p in included if p.is_file()]
+            places = (path.parent, self.tree, NATIVE, self.pytorch.folder / "include")
+            candidates = ((place / name.decode() for place in places) for name in INCLUDE.findall(text))
+            included = [
+                found.resolve() for paths in candidates if (found := next(filter(Path.is_file, paths), None))
+            ]
+            self.scanned[path] = hashlib.sha256(text).digest(), included
         return self.scanned[path]
 
     def digest(self, source: str, flags: Sequence[str]) -> str:
-        """PyTorch's headers include the generated ones of ATen/core, so those count for every source."""
-        pending = [
-            self.tree / source,
-            *self.tree.glob("ATen/core/*.h"),
-            *self.tree.glob("torch/headeronly/*/*.h"),
-        ]
+        """Includes are followed through PyTorch's headers too, as those include generated ones."""
+        pending = [self.tree / source]
         seen: dict[Path, bytes] = {}
         while pending:
             if (path := pending.pop()) not in seen:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import subprocess
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from harness.build import NATIVE, Compiler, Generator, cpu_sources, generate, renamed_schemas
-from harness.pytorch import REPOSITORY, HarnessError, PyTorch
+from harness.pytorch import OTHER_LAYOUTS, REPOSITORY, HarnessError, PyTorch
 
 Cases = dict[str, str]
 
@@ -85,12 +86,21 @@ class Harness:
         )
 
     def build(
-        self, name: str, generator: Generator, families: Collection[str] | None, flags: Collection[str] = ()
+        self,
+        name: str,
+        generator: Generator,
+        families: Collection[str] | None,
+        flags: Collection[str] = (),
+        sources: str = "",
     ) -> Built:
+        """`sources` is a regular expression that narrows which files are built."""
         tree = self.work / name
         generate(self.pytorch, generator, tree, families, ["--per-operator-headers", *flags])
+        paths = [path for path in (*cpu_sources(tree), renamed_schemas(tree)) if re.search(sources, path)]
         compiler = self.compiler(tree, *COVERAGE)
-        objects = compiler.compile_all([*cpu_sources(tree), renamed_schemas(tree)])
+        objects = compiler.compile_all(
+            [path for path in paths if not (families and OTHER_LAYOUTS.search(path))]
+        )
         return Built(tree, objects, compiler.link(objects, tree / "libgenerated.so", ["--coverage"]))
 
     @cached_property

@@ -10,6 +10,8 @@ from pathlib import Path
 import yaml
 
 REPOSITORY = Path(__file__).resolve().parent.parent
+# Keys for other layouts than dense. They share their emitter with the CPU's, so only a whole run builds them.
+OTHER_LAYOUTS = re.compile(r"Sparse|Quantized|NestedTensor|Mkldnn|ZeroTensor")
 
 
 class HarnessError(Exception):

@@ -11,15 +11,11 @@ from pathlib import Path
 
 from harness.build import Generator
 from harness.compare import Built, Cases
-from harness.pytorch import REPOSITORY, PyTorch, family, run
+from harness.pytorch import OTHER_LAYOUTS, REPOSITORY, PyTorch, family, run
 
 REGISTRATION = re.compile(r'opforge::impl\(m, "([\w.]+)", &(?:\w+::)?(\w+)\)')
 FUNCTION = re.compile(r"at::(?:\(anonymous namespace\)::|functionalization::)(\w+)\(")
 STUB = re.compile(r"at::_ops::(\w+)::(?:call|redispatch)\(")
-# The keys that dense tensors reach. The others share their emitter with these.
-DENSE = re.compile(
-    r"Register(CPU|Meta|Composite(Ex|Im)plicitAutograd(NonFunctional)?|Functionalization|BackendSelect)\b"
-)
 
 
 @dataclass(frozen=True)
@@ -53,14 +49,16 @@ class Reach:
     def families_run(self) -> set[str]:
         """Those in which each overload and each kernel for dense tensors ran."""
         missed = [name for name, ran in self.overloads.items() if not ran]
-        missed += [name for (source, name), ran in self.kernels.items() if DENSE.match(source) and not ran]
+        missed += [
+            name for (source, name), ran in self.kernels.items() if not (ran or OTHER_LAYOUTS.search(source))
+        ]
         return set(map(family, self.overloads)) - set(map(family, missed))
 
     def summary(self) -> str:
         def share(things: Collection[bool]) -> str:
             return f"{sum(things)} of {len(things)}"
 
-        sources = sorted({source for source, _ in self.kernels if DENSE.match(source)})
+        sources = sorted({source for source, _ in self.kernels if not OTHER_LAYOUTS.search(source)})
         rows = [f"  {s}: {share([ran for (t, _), ran in self.kernels.items() if t == s])}" for s in sources]
         return "\n".join(
             [

@@ -7,6 +7,8 @@ SELECTION = (
     *("select", "transpose", "split", "split_with_sizes", "unbind", "as_strided", "view", "flatten"),
     # Generated functional and out kernels.
     *("zero", "slice_scatter", "_foreach_mul", "_native_batch_norm_legit", "cummax"),
+    # With a meta kernel that does nothing.
+    "put",
     # Factories.
-    *("zeros", "new_zeros"),
+    *("linspace", "new_zeros"),
 )

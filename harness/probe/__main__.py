@@ -10,7 +10,7 @@ import torch
 from harness.probe import opinfo, overloads, registry, scenarios
 from harness.probe.observe import Observer
 from harness.probe.shim import Shim
-from harness.pytorch import family
+from harness.pytorch import OTHER_LAYOUTS, family
 
 
 def cases(request):
@@ -20,7 +20,8 @@ def cases(request):
     def chosen(name):
         return families is None or family(name) in families
 
-    yield from ((f"scenario {name}", seen) for name, seen in scenarios.cases())
+    if chosen("view"):
+        yield from ((f"scenario {name}", seen) for name, seen in scenarios.cases())
 
     # Python replaces many of the generated meta kernels on import. Without that, they all run.
     for value in vars(torch._meta_registrations).values():
@@ -30,7 +31,11 @@ def cases(request):
     names = [name for name in registry.names_in(namespace) if chosen(name)]
     for name in names:
         yield f"schema {name}", registry.schema(namespace, name)
-        yield f"kernels {name}", registry.kernels(name, replaced=bool(library))
+        kernels = registry.kernels(name, replaced=bool(library))
+        yield (
+            f"kernels {name}",
+            {key: kernels[key] for key in kernels if not (families and OTHER_LAYOUTS.search(key))},
+        )
 
     observer, recorder = Observer(request["observer"]), overloads.Recorder()
     for info in opinfo.all_infos():

@@ -80,21 +80,21 @@ def run_with(built, script):
 
 def test_a_static_dispatch_build_calls_kernels_without_the_dispatcher(harness):
     flags = ["--static-dispatch-backend", "CPU", "--backend-whitelist", "CPU"]
-    built = harness.build("static", Generator(), ["hypot", "square"], flags)
+    built = harness.build("static", Generator(), ["hypot"], flags, "Operators|RegisterCPU")
     script = """
 x, y = torch.tensor([3.0, 5.0], requires_grad=True), torch.tensor([4.0, 12.0])
-results = [torch.hypot(x, y), torch.hypot(x, y, out=torch.zeros(0)), y.square(), torch.atan2(x * 0, y)]
+results = [torch.hypot(x, y), torch.hypot(x, y, out=torch.zeros(0)), torch.atan2(x * 0, y)]
 print(json.dumps([[result.tolist(), result.requires_grad] for result in results]))
 """
     # Only atan2, which is not in the build, passes through autograd.
-    assert run_with(built, script) == [[[5, 13], False], [[5, 13], False], [[16, 144], False], [[0, 0], True]]
+    assert run_with(built, script) == [[[5, 13], False], [[5, 13], False], [[0, 0], True]]
 
 
 def test_a_selective_build_registers_only_the_selected_overloads(harness, tmp_path):
     selection = tmp_path / "selection.yaml"
     selection.write_text("operators:\n  aten::hypot.out: {include_all_overloads: false}\n")
     flags = ["--op-selection-yaml-path", str(selection), "--backend-whitelist", "CPU"]
-    built = harness.build("selective", Generator(), ["hypot"], flags)
+    built = harness.build("selective", Generator(), ["hypot"], flags, "RegisterCPU|RegisterSchema")
     script = """
 dump, names = torch._C._dispatch_dump, torch._C._dispatch_get_all_op_names()
 ours = [name for name in names if name.startswith("aten::hypot") and "registered at ATen/" in dump(name)]

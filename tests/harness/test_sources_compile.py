@@ -10,10 +10,7 @@ import pytest
 from harness.build import NATIVE, SHIM, UFUNC_FLAGS, WARNINGS, Generator
 from tests.trees import INVENTED, make_checkout, real_operators
 
-UFUNCS = {
-    "zq_blend": "T self, T other, T weight",
-    "zq_fade": "T self, T rate, T floor",
-}
+UFUNCS = {"zq_blend.h": ["zq_blend"], "zq_fade.h": ["zq_fade", "zq_fade_half"]}
 
 
 def generate(root, *flags):
@@ -57,8 +54,9 @@ SMALL_FAMILIES = [
     "ATen/RegisterBackendSelect.cpp",
     "ATen/RegisterSchema.cpp",
     "ATen/CompositeViewCopyKernels.cpp",
-    "ATen/ViewMetaClasses.cpp",
 ]
+# Its header has no include guard, so it cannot share a unit with functionalization.
+VIEW_METAS = "ATen/ViewMetaClasses.cpp"
 
 
 @pytest.mark.parametrize(
@@ -68,7 +66,7 @@ SMALL_FAMILIES = [
         [KERNELS],
         ["ATen/RegisterCompositeExplicitAutogradNonFunctional_0.cpp"],
         [FUNCTIONALIZATION],
-        SMALL_FAMILIES,
+        [*SMALL_FAMILIES, VIEW_METAS],
     ],
     ids=lambda patterns: patterns[0],
 )
@@ -79,6 +77,7 @@ def test_with_per_operator_headers(pytorch, per_operator, patterns):
 def test_with_aggregated_headers(pytorch, aggregated):
     patterns = [STUBS, KERNELS, FUNCTIONALIZATION, *SMALL_FAMILIES, "ATen/Functions.cpp", "ATen/core/*.cpp"]
     assert_compiles(pytorch, aggregated, patterns, "-UCAFFE2_BUILD_MAIN_LIB")
+    assert_compiles(pytorch, aggregated, [VIEW_METAS])
 
 
 def test_the_shim(pytorch, tmp_path):
@@ -91,9 +90,11 @@ def test_the_shim(pytorch, tmp_path):
 def test_ufuncs(pytorch, per_operator):
     folder = per_operator / "ATen/native/ufunc"
     folder.mkdir(parents=True)
-    for name, parameters in UFUNCS.items():
-        function = f"template <class T> T {name}({parameters}) {{ return self; }}"
-        (folder / f"{name}.h").write_text(f"namespace at::native::ufunc {{ {function} }}\n")
+    for header, names in UFUNCS.items():
+        functions = "".join(
+            f"template <class T, class... U> T {name}(T self, U...) {{ return self; }}" for name in names
+        )
+        (folder / header).write_text(f"namespace at::native::ufunc {{ {functions} }}\n")
     for family in ("UfuncCPU_*.cpp", "UfuncCPUKernel_*.cpp"):
         assert_compiles(pytorch, per_operator, [f"ATen/{family}"], *UFUNC_FLAGS)
 

@@ -352,8 +352,9 @@ struct opforge::Stub<Return(Args...)> {
   using WithInts = Return(c10::OperatorKernel*, c10::DispatchKeySet, typename c10::remove_symint<Args>::type...);
 
   static constexpr bool has_symints = !std::is_same_v<Exact, WithInts>;
-  static constexpr bool is_mutable[] = {std::is_same_v<Args, at::Tensor&>..., false};
-  static constexpr detail::Boxer boxers[] = {&detail::box<typename detail::Passing<Args>::Value>..., nullptr};
+  static constexpr bool is_mutable[sizeof...(Args) + 1] = {std::is_same_v<Args, at::Tensor&>..., false};
+  static constexpr detail::Boxer boxers[sizeof...(Args) + 1] = {
+      &detail::box<typename detail::Passing<Args>::Value>..., nullptr};
   static constexpr detail::CallSignature signature{
       &typeid(Return(Args...)),
       has_symints ? &typeid(Return(typename c10::remove_symint<Args>::type...)) : nullptr,

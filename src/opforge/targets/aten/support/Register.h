@@ -101,15 +101,15 @@ template <class T>
 inline constexpr ArgumentDef schema_type{&c10::getTypePtrCopy<T>, &c10::getFakeTypePtrCopy<T>};
 
 template <class Return>
-inline constexpr const ArgumentDef* schema_returns[] = {&schema_type<std::decay_t<Return>>, nullptr};
+inline constexpr const ArgumentDef* schema_returns[2] = {&schema_type<std::decay_t<Return>>, nullptr};
 
 template <class... Returns>
-inline constexpr const ArgumentDef* schema_returns<std::tuple<Returns...>>[] = {
+inline constexpr const ArgumentDef* schema_returns<std::tuple<Returns...>>[sizeof...(Returns) + 1] = {
     &schema_type<std::decay_t<Returns>>...,
     nullptr};
 
 template <>
-inline constexpr const ArgumentDef* schema_returns<void>[] = {nullptr};
+inline constexpr const ArgumentDef* schema_returns<void>[1] = {nullptr};
 
 // ---- Boxed calls
 
@@ -186,7 +186,8 @@ struct Adapter<Return(Args...), std::index_sequence<I...>, TakesKeys> {
     }
   }
 
-  static constexpr const ArgumentDef* arguments[] = {&schema_type<typename Argument<Args>::Value>..., nullptr};
+  static constexpr const ArgumentDef* arguments[sizeof...(Args) + 1] = {
+      &schema_type<typename Argument<Args>::Value>..., nullptr};
   static constexpr KernelSignature signature{
       &boxed,
       &typeid(Return(Args...)),
