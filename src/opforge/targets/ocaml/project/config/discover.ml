@@ -35,6 +35,9 @@ let () =
         refuse "OCaml cannot link against a path with %C in it. Set LIBTORCH to a symbolic link to '%s'."
           letter libtorch)
     libraries;
+  (* Debug information slows the build, and dune puts -g last. Only -gtoggle outranks that. *)
+  write "debug_flags.sexp"
+    (if Sys.argv.(2) = "linux" && String.ends_with ~suffix:"gcc" Sys.argv.(3) then [ "-g"; "-gtoggle" ] else []);
   write "include_flags.sexp"
     [ "-isystem"; inside "include"; "-isystem"; inside "include/torch/csrc/api/include" ];
   (* No symbol of libtorch is used, but it is what loads the CUDA kernels. ocamlmklib passes on no
