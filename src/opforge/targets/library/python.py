@@ -37,7 +37,7 @@ def package_module(library: Library, modules: Sequence[str], torch_version: str 
     ]
     if modules:
         imports = "".join(f"    from . import {module} as {module}\n" for module in modules)
-        definitions.append(f"with _library.taking_backwards():\n{imports}")
+        definitions.append(f"with _library.taking_rules():\n{imports}")
     return fill(
         "support/__init__.py.in",
         namespace=library.namespace,

@@ -37,7 +37,6 @@ def library_source(library: Library, lowering: Lowering, release: Release) -> st
             _key_section(library, key, found, lowering, release)
             for key, found in library.registrations.items()
         ),
-        *_empty_meta_kernels(library),
         *_backend_select(library, lowering),
         *_functionalization(library, lowering),
     ]
@@ -56,6 +55,7 @@ def library_source(library: Library, lowering: Lowering, release: Release) -> st
             f"TORCH_LIBRARY_FRAGMENT({name}, m)", [schema_definitions(library.operators, library.tags)]
         ),
         kernels="\n".join(parts),
+        default_shapes=_default_shapes(library),
         opaque="".join(
             f"\n    opforge::library::opaque<_ops::{operator.schema.identifier}>,"
             for operator in library.opaque
@@ -77,7 +77,7 @@ def _scope(key: str) -> str:
 
 def _section(library: Library, key: str, definitions: Sequence[str], statements: Sequence[str]) -> str:
     block = function(f"TORCH_LIBRARY_IMPL({library.namespace}, {key}, m)", statements)
-    return namespace(_scope(key), "\n".join([*definitions, block]))
+    return namespace(_scope(key), "\n".join([*definitions, block * bool(statements)]))
 
 
 def _variants(library: Library, lowering: Lowering) -> Iterator[str]:
@@ -101,7 +101,11 @@ def _key_section(
     if any(found.strategy in STRUCTURED_STRATEGIES for found in registrations):
         device = device_of_key(key, release, rocm=False) if key in _ALLOCATED_DIRECTLY else Device(ANY_GUARD)
         definitions.insert(0, device.definition(release))
-    statements = [impl_statement(found.operator, _address(library, key, found)) for found in registrations]
+    statements = [
+        impl_statement(found.operator, _address(library, key, found))
+        for found in registrations
+        if found.strategy is not Strategy.SHAPES_ONLY
+    ]
     return _section(library, key, definitions, statements)
 
 
@@ -125,13 +129,21 @@ def _address(library: Library, key: str, registration: Registration) -> str:
     return wrapper
 
 
-def _empty_meta_kernels(library: Library) -> Iterator[str]:
-    if library.shapeless:
-        statements = [
-            f'm.impl("{operator.schema.key}", opforge::library::unchanged_on_meta());'
-            for operator in library.shapeless
-        ]
-        yield function(f"TORCH_LIBRARY_IMPL({library.namespace}, {META}, m)", statements)
+def _default_shapes(library: Library) -> str:
+    """The Meta kernels that the author did not write, and may replace with a fake."""
+    statements = [
+        (found.operator, impl_statement(found.operator, _address(library, META, found)))
+        for found in library.registrations.get(META, ())
+        if found.strategy is Strategy.SHAPES_ONLY
+    ]
+    statements += [
+        (operator, f'm.impl("{operator.schema.key}", opforge::library::unchanged_on_meta());')
+        for operator in library.shapeless
+    ]
+    return "".join(
+        f"\n  if (opforge::library::lacks_meta_kernel<_ops::{operator.schema.identifier}>()) {{\n    {statement}\n  }}"
+        for operator, statement in statements
+    )
 
 
 def _backend_select(library: Library, lowering: Lowering) -> Iterator[str]:

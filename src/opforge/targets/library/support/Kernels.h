@@ -1,9 +1,9 @@
-// What a library's wrappers need beyond ATen's: a Meta kernel for operators that only write, and
-// device checks for an optional list.
+// What a library's wrappers need beyond ATen's: default Meta kernels, and device checks for an optional list.
 #pragma once
 
 #include <ATen/Context.h>
 #include <ATen/DeviceGuard.h>
+#include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/core/op_registration/adaption.h>
 #include <torch/library.h>
 
@@ -58,5 +58,31 @@ inline void leave_unchanged(const c10::OperatorHandle& op, c10::Stack* stack) {
 inline torch::CppFunction unchanged_on_meta() {
   return torch::CppFunction::makeFromBoxedFunction<&leave_unchanged>();
 }
+
+template <class Op>
+bool lacks_meta_kernel() {
+  const auto op = c10::Dispatcher::singleton().findSchemaOrThrow(Op::name, Op::overload_name);
+  return !op.hasKernelForDispatchKey(c10::DispatchKey::Meta);
+}
+
+// Meta kernels that can be withdrawn, as older releases refuse a fake for an operator that has one.
+class DefaultShapes {
+ public:
+  DefaultShapes(const char* space, void (*add)(torch::Library&)) : space_(space), add_(add) {
+    set(true);
+  }
+
+  void set(bool registered) {
+    library_.reset();
+    if (registered) {
+      add_(library_.emplace(torch::Library::IMPL, space_, c10::DispatchKey::Meta, __FILE__, __LINE__));
+    }
+  }
+
+ private:
+  const char* space_;
+  void (*add_)(torch::Library&);
+  std::optional<torch::Library> library_;
+};
 
 } // namespace opforge::library

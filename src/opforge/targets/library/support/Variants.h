@@ -2,7 +2,16 @@
 #pragma once
 
 #include <ATen/EmptyTensor.h>
+#include <ATen/FunctionalStorageImpl.h>
 #include <ATen/native/Resize.h>
+
+// Functionalize.h names this for ATen's views. Before view metas were classes, it was in a header
+// that PyTorch does not install.
+#ifndef FUNCTIONALIZATION_VIEWMETA_NAME
+namespace at::functionalization {
+enum class InverseReturnMode { AlwaysView, NeverView, ViewOrScatterInverse };
+} // namespace at::functionalization
+#endif
 
 #include "Functionalize.h"
 

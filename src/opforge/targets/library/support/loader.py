@@ -19,13 +19,13 @@ class Library:
         if binary is None or binary.origin is None:
             raise ImportError(f"{package} is not compiled: it has no _C.so")
         torch.ops.load_library(binary.origin)  # type: ignore[no-untyped-call]
-        self._guard_autograd = ctypes.CDLL(binary.origin)[f"{namespace}_guard_autograd"]
+        self._set_defaults = ctypes.CDLL(binary.origin)[f"{namespace}_set_defaults"]
 
     @contextmanager
-    def taking_backwards(self) -> Iterator[None]:
-        """Makes way for backwards. Afterwards, each operator that has none refuses to be differentiated."""
-        self._guard_autograd(ctypes.c_bool(False))
+    def taking_rules(self) -> Iterator[None]:
+        """Makes way for fakes and backwards. Afterwards, the defaults return wherever none came."""
+        self._set_defaults(ctypes.c_bool(False))
         try:
             yield
         finally:
-            self._guard_autograd(ctypes.c_bool(True))
+            self._set_defaults(ctypes.c_bool(True))
