@@ -68,12 +68,15 @@ class Build:
         count = self.shard_count(family)
         if count == 1:
             return list(items)
-        dispatcher = self.lowering.dispatcher
-        return [
-            item
-            for item in items
-            if crc32(dispatcher(operator_of(item)).function_type.encode()) % count == number
-        ]
+        checksums = self._signature_checksums
+        return [item for item in items if checksums[operator_of(item).schema.qualified] % count == number]
+
+    @cached_property
+    def _signature_checksums(self) -> Mapping[str, int]:
+        return {
+            name: crc32(self.lowering.dispatcher(operator).function_type.encode())
+            for name, operator in self.model.by_name.items()
+        }
 
 
 def operator_headers(operators: Iterable[Operator], *suffixes: str) -> list[str]:

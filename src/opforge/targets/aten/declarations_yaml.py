@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 from opforge.lowering.conventions import Lowering
-from opforge.lowering.cpp_types import argument_type, result_type
-from opforge.lowering.prototypes import Dialect, Parameter
+from opforge.lowering.cpp_text import cpp_name
+from opforge.lowering.cpp_types import Style, argument_type, result_type
+from opforge.lowering.prototypes import Parameter
 from opforge.model.dispatch import IMPLICIT
 from opforge.model.operator import Operator
 from opforge.model.types import LIST, OPTIONAL, TENSOR, Argument, Type
@@ -41,13 +42,12 @@ class _Writer:
         if key not in self._signatures:
             self._signatures[key] = self._signature(operator)
         arguments, returns = self._signatures[key]
-        stem = _scalar(schema.stem)
         method_of = (
             "  - Type\n" + "  - Tensor\n" * operator.is_method + "  - namespace\n" * operator.is_function
         )
         return (
-            f"- name: {f'{schema.stem}_out' if schema.signature.outs else stem}\n"
-            f"  operator_name: {stem}\n"
+            f"- name: {_scalar(cpp_name(schema))}\n"
+            f"  operator_name: {_scalar(schema.stem)}\n"
             f"  overload_name: {_scalar(schema.overload_name)}\n"
             f"  manual_kernel_registration: {_BOOLEANS[operator.manual_kernel_registration]}\n"
             f"  category_override: {_scalar(operator.category_override or '')}\n"
@@ -76,7 +76,7 @@ class _Writer:
         for argument in signature.arguments:
             key = dialect[argument], argument in field_names, field_names.get(argument, "")
             if key not in self._arguments:
-                self._arguments[key] = _argument(argument, *key, dialect)
+                self._arguments[key] = _argument(argument, *key, dialect.style)
             items[argument] = self._arguments[key]
         in_cpp_order = [
             items[parameter.argument] if parameter.argument else _options(parameter)
@@ -88,7 +88,7 @@ class _Writer:
             f"{_block('schema_order_arguments', list(items.values()))}"
         )
         results = [
-            f"  - dynamic_type: {_dynamic_type(result.type, dialect)}\n"
+            f"  - dynamic_type: {_dynamic_type(result.type, dialect.style)}\n"
             + (f"    field_name: {_scalar(result.name)}\n" if result.name else "")
             + f"    name: {_scalar(_result_name(operator, index))}\n"
             f"    type: {_scalar(result_type(result, dialect.style))}\n"
@@ -101,15 +101,13 @@ def _block(key: str, items: list[str]) -> str:
     return f"  {key}:\n{''.join(items)}" if items else f"  {key}: []\n"
 
 
-def _argument(
-    argument: Argument, parameter: Parameter, is_out: bool, field_name: str, dialect: Dialect
-) -> str:
+def _argument(argument: Argument, parameter: Parameter, is_out: bool, field_name: str, style: Style) -> str:
     listed = argument.type.required
     fields = {
         "allocate": is_out and "true",
         "annotation": _scalar(str(argument.alias)) if argument.alias else "null",
         "default": parameter.default and _default(parameter.default),
-        "dynamic_type": _dynamic_type(argument.type, dialect),
+        "dynamic_type": _dynamic_type(argument.type, style),
         "field_name": field_name and _scalar(field_name),
         "is_nullable": _BOOLEANS[_is_nullable(argument.type)],
         "kwarg_only": argument.keyword_only and not is_out and "true",
@@ -140,12 +138,9 @@ def _result_name(operator: Operator, index: int) -> str:
     return f"result{index}" if len(signature.returns) > 1 else "result"
 
 
-def _dynamic_type(type: Type, dialect: Dialect) -> str:
-    return (
-        "at::Tensor"
-        if type.required is TENSOR
-        else _scalar(argument_type(type.required, False, dialect.style))
-    )
+@cache
+def _dynamic_type(type: Type, style: Style) -> str:
+    return "at::Tensor" if type.required is TENSOR else _scalar(argument_type(type.required, False, style))
 
 
 def _is_nullable(type: Type) -> bool:
@@ -164,6 +159,7 @@ def _default(expression: str) -> str:
     return _scalar(expression)
 
 
+@cache
 def _scalar(text: str) -> str:
     return text if text and _PLAIN.fullmatch(text) and ": " not in text else _quoted(text)
 
