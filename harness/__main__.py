@@ -53,7 +53,7 @@ def compare(harness: Harness, generator: Generator, families: list[str] | None) 
         reach = Reach.of(built, generated)
         (built.tree / "unreached.txt").write_text(reach.missed())
         print(f"{reach.summary()}\nthe rest are listed in {built.tree / 'unreached.txt'}")
-        if families in (None, SELECTION):
+        if families is None:
             branches = branches_not_run(harness.pytorch, reach)
             print(f"branches of body emitters with no operator that ran: {', '.join(branches) or 'none'}")
     kinds = Counter(case.partition(" ")[0] for case in stock)

@@ -68,7 +68,9 @@ class PyTorch:
 
     @property
     def link_flags(self) -> list[str]:
-        return [f"-L{self.library.parent}", f"-Wl,-rpath,{self.library.parent}", "-ltorch_cpu", "-lc10"]
+        # conda links the library in from a folder that also holds the libstdc++ it needs.
+        folder = self.library.resolve().parent
+        return [f"-L{folder}", f"-Wl,-rpath,{folder}", "-ltorch_cpu", "-lc10"]
 
     def aten_with_only(self, families: Collection[str], folder: Path) -> Path:
         """Lays out, as a wheel does, ATen data that holds only these families of operators."""

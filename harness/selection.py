@@ -2,7 +2,7 @@
 
 SELECTION = (
     # Structured: a ufunc, with stand-in outputs, with several outputs, with precomputed values, with lists.
-    *("add", "addmm", "hypot", "linalg_lu_factor_ex", "index_add", "cumsum", "index", "upsample_nearest1d"),
+    *("add", "addmm", "hypot", "linalg_lu_factor_ex", "index_add", "cumsum", "index", "topk"),
     # Views: in place, with many outputs, with new strides, and composite.
     *("select", "transpose", "split", "split_with_sizes", "unbind", "as_strided", "view", "flatten"),
     # Generated functional and out kernels.
@@ -10,5 +10,5 @@ SELECTION = (
     # With a meta kernel that does nothing.
     "put",
     # Factories.
-    *("linspace", "new_zeros"),
+    *("empty", "linspace", "new_zeros"),
 )

@@ -29,7 +29,7 @@ std::unique_ptr<at::ObserverContext> enter(const at::RecordFunction& call) {
 
 void leave(const at::RecordFunction& call, at::ObserverContext*) {
   events << "->";
-  write({call.outputs().data(), call.outputs().size()});
+  write(c10::ArrayRef<const c10::IValue>(call.outputs().data(), call.outputs().size()));
 }
 
 } // namespace
