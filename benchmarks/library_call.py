@@ -2,8 +2,8 @@
 
 python benchmarks/library_call.py [--work DIR]
 
-The kernels touch one element, so nearly all the time is the call's. Each figure is the best of many
-short runs, taken in turns. It fails if a call costs more than 5% over its twin.
+The kernels touch one element, so nearly all the time is the call's. Each figure is a median over
+many pairs of short runs. It fails if a call costs more than 5% over its twin.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import sys
 import time
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import torch
 
@@ -30,7 +31,7 @@ OPERATORS = """
 - func: by_tool::view(Tensor(a) self, float factor) -> Tensor(a)
   dispatch: {CompositeExplicitAutograd: view}
 """
-CALLS, ROUNDS, LIMIT = 1000, 300, 1.05
+CALLS, ROUNDS, LIMIT = 300, 500, 1.05
 HERE = Path(__file__).parent
 
 
@@ -39,14 +40,19 @@ def from_python(operator, tensor):
         operator(tensor, 1.0)
 
 
-def nanoseconds(*runs):
-    best = [float("inf")] * len(runs)
+def nanoseconds(run):
+    started = time.perf_counter_ns()
+    run()
+    return (time.perf_counter_ns() - started) / CALLS
+
+
+def compare(theirs, ours):
+    """The median time by hand, and the median ratio of two runs that are next to each other in time."""
+    pairs = []
     for _ in range(ROUNDS):
-        for index, run in enumerate(runs):
-            started = time.perf_counter_ns()
-            run()
-            best[index] = min(best[index], (time.perf_counter_ns() - started) / CALLS)
-    return best
+        pairs.append((nanoseconds(theirs), nanoseconds(ours)))
+        pairs.append((nanoseconds(ours), nanoseconds(theirs))[::-1])
+    return median(first for first, _ in pairs), median(second / first for first, second in pairs)
 
 
 def measurements(generated):
@@ -60,7 +66,7 @@ def measurements(generated):
                     ("Python", [partial(from_python, operator, tensor) for operator in twins]),
                     ("C++", [partial(loop, by_hand, tensor, CALLS) for by_hand in (True, False)]),
                 ):
-                    yield f"{name}, from {caller}, {mode.__name__}", *nanoseconds(*runs)
+                    yield f"{name}, from {caller}, {mode.__name__}", *compare(*runs)
 
 
 def main():
@@ -77,9 +83,9 @@ def main():
 
     print(f"{'nanoseconds per call':44}{'by hand':>9}{'opforge':>9}")
     worst = 0
-    for label, theirs, ours in measurements(importlib.import_module("by_tool")):
-        print(f"{label:44}{theirs:9.0f}{ours:9.0f}{ours / theirs - 1:+8.1%}")
-        worst = max(worst, ours / theirs)
+    for label, theirs, ratio in measurements(importlib.import_module("by_tool")):
+        print(f"{label:44}{theirs:9.0f}{theirs * ratio:9.0f}{ratio - 1:+8.1%}")
+        worst = max(worst, ratio)
     return worst > LIMIT
 
 

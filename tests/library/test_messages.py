@@ -52,7 +52,6 @@ def build(opforge, tmp_path):
             f"- func: lib::f_(Tensor(a!) self, Tensor(b!) state) -> Tensor(a!){CPU}\n  autogen: f, f.out",
             "4:15: error: 'f.out' cannot be generated: it must also write to 'state'",
         ),
-        ("- func: lib::f(Tensor _op) -> Tensor", "1:16: error: the generated code needs the name '_op'"),
         ("[]", " error: the file declares no operators"),
     ],
 )

@@ -26,14 +26,12 @@ _TYPES_HELP = "docs/custom-operators.md lists the types that a library can take"
 _TAKEN_NAMESPACES = frozenset(
     {ATEN, "at", "c10", "caffe2", "opforge", "prim", "prims", "std", "torch", "torchgen"}
 )
-# The generated code's own names: beside the operators in C++ and in Python, inside each one's struct,
-# and beside its arguments.
+# The generated code's own names: beside the operators in C++ and in Python, and inside each one's struct.
 _INNER_NAMESPACES = frozenset({"_ops", "generated", "meta", "native", "symint"})
 _PACKAGE_NAMES = frozenset({"_C", "_Library", "_library", "_loader", "_torch", "torch", "typing"})
 _STRUCT_MEMBERS = frozenset(
     {"call", "name", "overload_name", "ptr_schema", "redispatch", "schema", "schema_str"}
 )
-_LOCALS = frozenset({"_device", "_guard", "_keys", "_op", "_precomputed", "_result", "_scope"})
 
 
 def warn_of_missing_shapes(model: Model, python: Iterable[Source], diagnostics: Diagnostics) -> None:
@@ -176,10 +174,6 @@ def _check_entry(operator: Operator, diagnostics: Diagnostics) -> None:
         or schema.is_dunder
     ):
         diagnostics.error(origin.name(), f"the generated code needs the name '{schema.stem}'", "rename it")
-    for index, argument in enumerate(signature.arguments):
-        if argument.name in _LOCALS:
-            message = f"the generated code needs the name '{argument.name}'"
-            diagnostics.error(origin.argument(index), message, "rename it")
     if operator.ufunc_inner_loop:
         diagnostics.error(origin.key("ufunc_inner_loop"), "only ATen can have a 'ufunc_inner_loop'")
     if "inplace_view" in operator.tags:
