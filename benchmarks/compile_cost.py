@@ -17,7 +17,7 @@ from pathlib import Path
 from harness.build import TORCHGEN, Generator, generate
 from harness.pytorch import PyTorch
 
-FAMILIES = ("Operators", "RegisterCPU", "RegisterFunctionalization", "RegisterCompositeImplicitAutograd")
+FAMILIES = ("RegisterCompositeImplicitAutograd", "RegisterCPU", "RegisterFunctionalization", "Operators")
 
 
 @dataclass(frozen=True)
