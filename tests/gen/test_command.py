@@ -197,3 +197,9 @@ def test_the_shim_headers_that_torchgen_wrote_pass_the_check_and_a_change_is_sho
     assert "+AOTI_TORCH_EXPORT AOTITorchError aoti_torch_cpu_angle(AtenTensorHandle self," in printed
     opforge(*command, "--update-aoti-c-shim", cwd=tmp_path)
     opforge(*command, cwd=tmp_path)
+
+
+def test_one_negative_number_for_a_symbolic_list_is_a_symint(checkout, opforge):
+    (checkout / OPERATORS).write_text("- func: pad(Tensor self, SymInt[2] by=-1) -> Tensor\n")
+    opforge("gen", "-d", "out", cwd=checkout)
+    assert "c10::SymIntArrayRef by=c10::SymInt(-1)" in (checkout / "out/Functions.h").read_text()

@@ -7,6 +7,7 @@ import keyword
 import sys
 from collections.abc import Iterable, Iterator
 
+from opforge.analysis.generated_names import STRUCT_MEMBERS
 from opforge.diagnostics import Diagnostics, Source, Span
 from opforge.model.dispatch import COMPOSITE_KEYS, IMPLICIT, META
 from opforge.model.model import Model
@@ -29,9 +30,6 @@ _TAKEN_NAMESPACES = frozenset(
 # The generated code's own names: beside the operators in C++ and in Python, and inside each one's struct.
 _INNER_NAMESPACES = frozenset({"_ops", "generated", "meta", "native", "symint"})
 _PACKAGE_NAMES = frozenset({"_C", "_Library", "_library", "_loader", "_torch", "torch", "typing"})
-_STRUCT_MEMBERS = frozenset(
-    {"call", "name", "overload_name", "ptr_schema", "redispatch", "schema", "schema_str"}
-)
 
 
 def warn_of_missing_shapes(model: Model, python: Iterable[Source], diagnostics: Diagnostics) -> None:
@@ -170,7 +168,7 @@ def _check_entry(operator: Operator, diagnostics: Diagnostics) -> None:
         diagnostics.error(origin.name(), f"the name '{schema.key}' holds a Python keyword", "rename it")
     elif (
         schema.stem in _INNER_NAMESPACES | _PACKAGE_NAMES
-        or schema.identifier in _STRUCT_MEMBERS
+        or schema.identifier in STRUCT_MEMBERS
         or schema.is_dunder
     ):
         diagnostics.error(origin.name(), f"the generated code needs the name '{schema.stem}'", "rename it")

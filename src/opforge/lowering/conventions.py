@@ -31,6 +31,7 @@ class Lowering:
         self._dispatcher: dict[tuple[Signature, bool, bool, bool], Prototype] = {}
         self._native: dict[tuple[Signature, bool, bool, bool], Prototype] = {}
         self._api: dict[tuple[Signature, bool, bool, frozenset[str]], list[ApiForm]] = {}
+        self._meta: dict[tuple[Signature, bool], Prototype] = {}
 
     def dialect(self, operator: Operator, convention: Convention, symint: bool) -> Dialect:
         const_ref, list_ref = operator.use_const_ref_for_mutable_tensors, operator.is_structured
@@ -123,9 +124,11 @@ class Lowering:
 
     def meta(self, group: Group) -> Prototype:
         """A structured operator's shape function."""
-        dialect = self.dialect(group.out, "structured", False)
-        returns = "meta_return_ty" if group.out.precomputed else "void"
-        return Prototype(returns, dialect.parameters(group.functional.schema.arguments))
+        key = signature, precomputes = group.functional.schema.signature, bool(group.out.precomputed)
+        if key not in self._meta:
+            parameters = self.dialect(group.out, "structured", False).parameters(signature.arguments)
+            self._meta[key] = Prototype("meta_return_ty" if precomputes else "void", parameters)
+        return self._meta[key]
 
     def impl(self, group: Group) -> Prototype:
         """A structured operator's kernel, which takes precomputed values in place of some arguments."""

@@ -20,7 +20,7 @@ def default_expression(literal: str, type: Type, symint: bool) -> str:
         if literal.startswith("["):
             items = [default_expression(item, type.element, symint) for item in list_items(literal)]
             return f"{{{','.join(items)}}}"
-        return f"c10::SymInt({literal})" if symint and type.has_symint and literal.isdigit() else literal
+        return f"c10::SymInt({literal})" if symint and type.has_symint else literal
     if literal.startswith("'"):
         return '"' + re.sub(r'\\.|"', lambda match: _REQUOTED.get(match[0], match[0]), literal[1:-1]) + '"'
     if enumerator := ENUM_VALUES.get(type.name, {}).get(literal):
