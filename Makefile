@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORPUS ?= ../shared/corpus
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo test lint corpus parity harness harness-2.7 benchmark system-packages
+.PHONY: demo test lint corpus parity harness benchmark system-packages
 
 # Generates ATen from PyTorch 2.13's operator file, into build/.
 demo: .venv/.opforge
@@ -25,6 +25,12 @@ corpus: .venv/.dev system-packages
 parity: .venv/.dev
 	python -m tests.gen.matrix
 
+# The generated C++ inside the installed PyTorch, then the faults that it must catch.
+harness: .venv/.dev system-packages
+	python -m harness
+	python -m harness --faults
+
+# Each script in benchmarks/ measures one thing; the manual gives its command beside its figures.
 benchmark: .venv/.dev
 	python benchmarks/gen_speed.py
 

@@ -7,7 +7,7 @@ from functools import cache
 
 from opforge.analysis.aliasing_checks import convention_fault
 from opforge.analysis.families import Family
-from opforge.analysis.implied import default_kernel_name, quirks_of, with_implied_tags
+from opforge.analysis.implied import quirks_of, with_implied_tags
 from opforge.diagnostics import Diagnostics
 from opforge.model.dispatch import EXPLICIT, IMPLICIT, Kernel
 from opforge.model.groups import unreturned_writes
@@ -160,7 +160,7 @@ def _functional_schema(base: Schema) -> Schema:
 
 
 def _variant(schema: Schema, base: Operator, tags: frozenset[str], release: Release) -> Operator:
-    kernel = schema.identifier if schema.kind == "out" else default_kernel_name(schema)
+    kernel = schema.identifier if schema.kind == "out" else schema.cpp_name
     inherited = (base.tags & _INHERITED_TAGS) | {"generated"}
     return Operator(
         schema,

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from opforge.analysis.implied import default_kernel_name
 from opforge.diagnostics import Diagnostics, did_you_mean
 from opforge.model.backend import Backend, BackendFile, BackendKernel, Mention
 from opforge.model.dispatch import BACKEND_KEYS, Kernel
@@ -38,9 +37,7 @@ def resolve_backend(file: BackendFile, model: Model, diagnostics: Diagnostics) -
         if listed or dispatch_key == key:
             kernels[dispatch_key] = []
         for name, (operator, mention) in listed.items():
-            kernel = Kernel(
-                default_kernel_name(operator.schema) + "_symint" * (name in lists["symint"]), scope
-            )
+            kernel = Kernel(operator.schema.cpp_name + "_symint" * (name in lists["symint"]), scope)
             registration = Registration(operator, Strategy.KERNEL, kernel, model.group_of.get(name))
             kernels[dispatch_key].append(
                 BackendKernel(registration, mention.span, name not in lists["full_codegen"])

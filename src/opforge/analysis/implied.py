@@ -23,7 +23,7 @@ def add_implied_facts(
     if not ignored_keys.isdisjoint(kernels):
         kernels = {key: kernel for key, kernel in kernels.items() if key not in ignored_keys}
     elif not kernels and not operator.is_structured and not operator.origin.has("dispatch"):
-        kernels = {IMPLICIT: Kernel(default_kernel_name(schema))}
+        kernels = {IMPLICIT: Kernel(schema.cpp_name)}
     if operator.ufunc_inner_loop:
         kernels = {**kernels, **{key: Kernel(f"ufunc_{schema.stem}_{key}") for key in UFUNC_KEYS}}
     quirks = quirks_of(schema, release)
@@ -37,10 +37,6 @@ def add_implied_facts(
         is_view=is_inplace_view or _aliases_its_input(schema.signature),
         is_abstract=bool(operator.structured_delegate) or not kernels or not kernels.keys() <= _DECOMPOSING,
     )
-
-
-def default_kernel_name(schema: Schema) -> str:
-    return f"{schema.stem}_out" if schema.signature.outs else schema.stem
 
 
 def quirks_of(schema: Schema, release: Release) -> frozenset[Quirk]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from opforge.analysis.implied import default_kernel_name
 from opforge.diagnostics import Diagnostics, Span
 from opforge.model.dispatch import Kernel
 from opforge.model.operator import Operator
@@ -42,7 +41,7 @@ def check_cpp_names(operators: list[Operator], tainted: set[str], diagnostics: D
             if other.schema.key == schema.key:
                 message = f"'autogen' makes a '{schema.key}', but another operator has that name"
         elif (
-            other := overloads.setdefault((namespace, default_kernel_name(schema), parameters), operator)
+            other := overloads.setdefault((namespace, schema.cpp_name, parameters), operator)
         ) is not operator or (
             operator.is_method
             and (other := methods.setdefault((namespace, schema.stem, method_parameters), operator))

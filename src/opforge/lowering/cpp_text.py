@@ -15,10 +15,6 @@ def string_literal(text: str) -> str:
     return f'"{text}"'
 
 
-def cpp_name(schema: Schema) -> str:
-    return f"{schema.stem}_out" if schema.signature.outs else schema.stem
-
-
 def schema_comment(schema: Schema) -> str:
     return f"// {schema.namespace}::{schema.text}\n"
 

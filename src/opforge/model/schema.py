@@ -165,6 +165,11 @@ class Schema:
         return self.signature.returns
 
     @property
+    def cpp_name(self) -> str:
+        """Its function in `at::`, and its kernel's name where the entry gives none."""
+        return f"{self.stem}_out" if self.signature.outs else self.stem
+
+    @property
     def is_dunder(self) -> bool:
         return _is_dunder(self.stem)
 

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from opforge.lowering.conventions import Lowering
-from opforge.lowering.cpp_text import cpp_name
 from opforge.lowering.cpp_types import Style, argument_type, result_type
 from opforge.lowering.prototypes import Parameter
 from opforge.model.dispatch import IMPLICIT
@@ -46,7 +45,7 @@ class _Writer:
             "  - Type\n" + "  - Tensor\n" * operator.is_method + "  - namespace\n" * operator.is_function
         )
         return (
-            f"- name: {_scalar(cpp_name(schema))}\n"
+            f"- name: {_scalar(schema.cpp_name)}\n"
             f"  operator_name: {_scalar(schema.stem)}\n"
             f"  overload_name: {_scalar(schema.overload_name)}\n"
             f"  manual_kernel_registration: {_BOOLEANS[operator.manual_kernel_registration]}\n"

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import partial
 from json.encoder import encode_basestring_ascii as quote
 
-from opforge.lowering.cpp_text import cpp_name
 from opforge.model.dispatch import IMPLICIT, IMPLICIT_NESTED
 from opforge.targets.aten.build import Build, File
 from opforge.targets.aten.native_aot import stub_header
@@ -48,7 +47,7 @@ def _registration_declarations(build: Build) -> str:
         has_default = operator.has_composite_kernel or operator.structured_delegate is not None
         quoted = quote(f"{schema.namespace}::{schema.text}")
         lines.append(
-            f"{build.lowering.dispatcher(operator).head(cpp_name(schema))}; "
+            f"{build.lowering.dispatcher(operator).head(schema.cpp_name)}; "
             f'// {{"schema": {quoted}, '
             f'"dispatch": "{not decomposes}", "default": "{has_default}"}}'
         )

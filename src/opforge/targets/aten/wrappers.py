@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from opforge.lowering.conventions import Lowering
 from opforge.lowering.convert import arguments_for, forward, options_of
-from opforge.lowering.cpp_text import comma_list, cpp_name, function
+from opforge.lowering.cpp_text import comma_list, function
 from opforge.lowering.kernels import meta_class_name
 from opforge.lowering.prototypes import Prototype
 from opforge.model.dispatch import BACKEND_OF_KEY
@@ -34,7 +34,7 @@ def wrapper_name(schema: Schema) -> str:
 
 
 def long_name(schema: Schema) -> str:
-    return f"{cpp_name(schema)}_{schema.overload_name}" if schema.overload_name else cpp_name(schema)
+    return f"{schema.cpp_name}_{schema.overload_name}" if schema.overload_name else schema.cpp_name
 
 
 def impl_statement(operator: Operator, kernel: str | None = None) -> str:
@@ -85,7 +85,7 @@ class Wrappers:
         statements = []
         if self._guards:
             schema = operator.schema
-            label = f"{schema.overload_name}_{cpp_name(schema)}"
+            label = f"{schema.overload_name}_{schema.cpp_name}"
             statements += self._device_check(operator, label) + self._device_guard(operator)
         if hook:
             statements += [
