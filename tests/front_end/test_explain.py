@@ -121,5 +121,5 @@ def test_a_custom_operator_is_explained_as_build_makes_it(opforge, tmp_path):
     assert section(text, "C++ to write") == f"  in mylib::native: {head}\n"
     assert head in (tmp_path / "mylib/include/mylib/kernels.h").read_text()
     assert all((tmp_path / "mylib" / name).exists() for name in section(text, "Generated files").split())
-    assert "mylib::native::g(" in text
-    assert "mylib::native::f(" not in text
+    assert "(&::mylib::native::g)" in text
+    assert "mylib::native::f" not in text
