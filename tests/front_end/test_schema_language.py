@@ -141,6 +141,10 @@ def test_every_schema_that_the_wheel_registers():
     for text in texts:
         if runtime_schema(text):
             assert_agrees(text)
+        elif "PyObject" in text:
+            # Some of PyTorch's Python modules register opaque types, which it prints but cannot read.
+            with pytest.raises(opforge.OpforgeError, match="PyObject"):
+                opforge.parse_schema(text)
         else:
             # The runtime prints `Tensor!` in a form that it cannot read.
             assert runtime_schema(str(opforge.parse_schema(text))), text

@@ -21,7 +21,11 @@ PER_OPERATOR = "--per-operator-headers"
     ],
 )
 def test_aten_with_invented_operators_appended(tmp_path, version, flags):
-    aten = make_checkout(tmp_path, f"{real_operators(version)}\n{INVENTED}", version)
+    entries = INVENTED.split("\n\n")
+    if version == matrix.VERSIONS[-1]:
+        # This torchgen refuses a view with many outputs, unless its own code names that view.
+        entries = [entry for entry in entries if "zq_shard" not in entry]
+    aten = make_checkout(tmp_path, "\n\n".join([real_operators(version), *entries]), version)
     assert_parity(version, *flags, aten=aten)
 
 
