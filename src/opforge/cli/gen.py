@@ -25,6 +25,9 @@ from opforge.targets.aten.families import Family, families
 
 __all__ = ["add_arguments", "run"]
 
+# Outlives `run`, so that the process exits without freeing the model object by object.
+_last_build: list[Build] = []
+
 
 def run(options: Namespace, diagnostics: Diagnostics) -> int:
     started = time.perf_counter()
@@ -32,6 +35,7 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
     # PyTorch's build makes six calls on one file, and should show each warning once.
     options.no_warnings |= options.dry_run or ("sources" not in options.generate)
     build = _prepare(options, has_sources, diagnostics)
+    _last_build[:] = [build]
     folders = {
         "install": options.install_dir or os.curdir,
         "aoti": options.aoti_install_dir or os.curdir,

@@ -5,13 +5,16 @@ from __future__ import annotations
 import os
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 Job = Callable[[], None]
 
 
 def run_all(jobs: Sequence[Job]) -> None:
-    """Jobs must act on the disk alone, and do no harm when repeated. List the long ones first."""
+    """Jobs must act on the disk alone, and do no harm when repeated.
+
+    The two processes start from opposite ends of the list, so the short jobs belong in its middle.
+    """
     if not (1 < len(jobs) < 256 and _has_second_core() and _run_in_pair(jobs)):
         # After a worker's failure, this meets its error again, here where it can be reported.
         for job in jobs:
@@ -26,9 +29,9 @@ def _has_second_core() -> bool:
 def _run_in_pair(jobs: Sequence[Job]) -> bool:
     if sys.platform == "win32" or not hasattr(os, "fork"):
         return False
-    # The pipe is the queue: each process takes the next job's number by reading one byte.
-    queue, feed = os.pipe()
-    os.write(feed, bytes(range(len(jobs))))
+    # The pipe holds one byte for each job, so the processes stop where they meet.
+    tickets, feed = os.pipe()
+    os.write(feed, bytes(len(jobs)))
     os.close(feed)
     try:
         try:
@@ -38,12 +41,12 @@ def _run_in_pair(jobs: Sequence[Job]) -> bool:
         if worker == 0:
             status = 1
             try:
-                _drain(queue, jobs)
+                _drain(tickets, reversed(jobs))
                 status = 0
             finally:
                 os._exit(status)
         try:
-            _drain(queue, jobs)
+            _drain(tickets, iter(jobs))
         except BaseException:
             os.kill(worker, signal.SIGKILL)
             raise
@@ -51,9 +54,9 @@ def _run_in_pair(jobs: Sequence[Job]) -> bool:
             _, status = os.waitpid(worker, 0)
         return status == 0
     finally:
-        os.close(queue)
+        os.close(tickets)
 
 
-def _drain(queue: int, jobs: Sequence[Job]) -> None:
-    while number := os.read(queue, 1):
-        jobs[number[0]]()
+def _drain(tickets: int, jobs: Iterator[Job]) -> None:
+    while os.read(tickets, 1):
+        next(jobs)()

@@ -10,6 +10,7 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
+from functools import cache
 from types import TracebackType
 
 from opforge.diagnostics import fail
@@ -35,6 +36,8 @@ class Writer:
             root: os.path.join(root, f"{_STAGING_PREFIX}{token}-{index}") for index, root in enumerate(roots)
         }
         self._locks = ExitStack()
+        # Asking once for a new folder spares a failed `open` for each of its files.
+        self._is_folder = cache(os.path.isdir)
 
     def __enter__(self) -> Writer:
         for root in self._staging:
@@ -55,9 +58,9 @@ class Writer:
         self._locks.close()
 
     def stage(self, root: str, path: str, text: str) -> None:
-        data = text.encode()
+        data, place = text.encode(), f"{root}/{path}"
         try:
-            if not _holds(f"{root}/{path}", data):
+            if not (self._is_folder(place.rpartition("/")[0]) and _holds(place, data)):
                 _create(f"{self._staging[root]}/{path}", data)
         except OSError as error:
             fail(os.path.join(root, path), f"cannot write the file: {error.strerror}")

@@ -1,4 +1,4 @@
-"""The families of files that each part of `--generate` holds, the slowest to make first."""
+"""The families of files that each part of `--generate` holds."""
 
 from __future__ import annotations
 
@@ -10,24 +10,26 @@ from opforge.targets.aten.build import Build, File
 Family = Callable[[Build], Iterable[File]]
 
 # Each module has a function `files`. A run imports only those that it needs.
+# Two processes work from the ends inwards. The first four fill ops/, and stand together
+# because processes that create files in one folder wait for each other.
 _MODULES = {
-    "kernel_sources": "sources",
-    "function_headers": "headers",
     "key_headers": "headers",
     "native_headers": "headers",
     "operator_headers": "headers",
-    "declarations_yaml": "declarations_yaml",
-    "functionalization": "sources",
+    "function_headers": "headers",
+    "tensor_methods": "headers",
+    "index_headers": "headers",
+    "support_headers": "sources",
+    "ufuncs": "sources",
+    "view_metas": "sources",
+    "shim": "sources",
+    "schema_sources": "sources",
+    "composite_kernels": "sources",
     "vmap_plumbing": "headers",
     "dispatcher_stubs": "sources",
-    "tensor_methods": "headers",
-    "composite_kernels": "sources",
-    "index_headers": "headers",
-    "schema_sources": "sources",
-    "shim": "sources",
-    "view_metas": "sources",
-    "ufuncs": "sources",
-    "support_headers": "sources",
+    "functionalization": "sources",
+    "declarations_yaml": "declarations_yaml",
+    "kernel_sources": "sources",
 }
 
 PARTS = ("headers", "sources", "declarations_yaml")
