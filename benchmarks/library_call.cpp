@@ -47,13 +47,13 @@ Tensor view(const Tensor& self, double) {
 
 namespace {
 
-template <class Op>
+template <class Op, auto Generated>
 void repeat(bool by_hand, Tensor& self, int64_t count) {
   static const auto handle = c10::Dispatcher::singleton()
                                  .findSchemaOrThrow(("by_hand" + std::string(strstr(Op::name, "::"))).c_str(), "")
                                  .template typed<typename Op::schema>();
   for (int64_t call = 0; call < count; ++call) {
-    by_hand ? handle.call(self, 1.0) : Op::call(self, 1.0);
+    by_hand ? handle.call(self, 1.0) : Generated(self, 1.0);
   }
 }
 
@@ -75,8 +75,8 @@ TORCH_LIBRARY_IMPL(by_hand, CPU, m) {
 
 // Composite, so that the calls inside go through autograd.
 TORCH_LIBRARY(from_cpp, m) {
-  m.def("plain", &repeat<by_tool::_ops::plain>);
-  m.def("structured", &repeat<by_tool::_ops::structured>);
-  m.def("mutating", &repeat<by_tool::_ops::mutating>);
-  m.def("view", &repeat<by_tool::_ops::view>);
+  m.def("plain", &repeat<by_tool::_ops::plain, &by_tool::plain>);
+  m.def("structured", &repeat<by_tool::_ops::structured, &by_tool::structured>);
+  m.def("mutating", &repeat<by_tool::_ops::mutating, &by_tool::mutating>);
+  m.def("view", &repeat<by_tool::_ops::view, &by_tool::view>);
 }

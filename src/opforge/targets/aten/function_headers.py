@@ -50,17 +50,20 @@ def api_stem(operator: Operator) -> str:
     return f"__dispatch_{operator.schema.stem}" if operator.manual_cpp_binding else operator.schema.stem
 
 
-def functions(operators: Iterable[Operator], lowering: Lowering, stubs: str = "at::_ops") -> str:
+def functions(
+    operators: Iterable[Operator], lowering: Lowering, callee: str = "at::_ops::{}", inline: str = "inline"
+) -> str:
+    """`callee` is the class whose `call` they forward to, with a place for the overload's identifier."""
     parts = []
     for operator in operators:
         schema, stem = operator.schema, api_stem(operator)
-        stub = f"{stubs}::{schema.identifier}::call"
+        stub = f"{callee.format(schema.identifier)}::call"
         forms = lowering.api(operator)
         if operator.is_function:
             comment = schema_comment(schema)
             for suffix, _, prototype, call in forms:
                 parts.append(
-                    f"{comment}inline {prototype.returns} {stem}{suffix}({prototype.declaration}) {{\n"
+                    f"{comment}{inline} {prototype.returns} {stem}{suffix}({prototype.declaration}) {{\n"
                     f"  return {stub}({call});\n}}\n"
                 )
         if schema.signature.has_symint:

@@ -28,7 +28,12 @@ def operators_header(library: Library, lowering: Lowering) -> str:
         "support/ops.h.in",
         namespace=name,
         structs=operator_structs(operators, lowering, export="C10_EXPORT"),
-        functions=functions(operators, lowering, stubs=f"::{name}::_ops"),
+        functions=functions(
+            operators,
+            lowering,
+            callee=f"::opforge::library::Inlined<::{name}::_ops::{{}}>",
+            inline="C10_ALWAYS_INLINE",
+        ),
     )
 
 

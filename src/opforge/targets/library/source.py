@@ -43,7 +43,7 @@ def library_source(library: Library, lowering: Lowering, release: Release) -> st
     variants = list(_variants(library, lowering))
     if variants:
         parts.insert(0, namespace("generated", "\n".join([_using(_SUPPLIED_TO_VARIANTS), *variants])))
-    headers = ["Autograd.h", "Dispatch.h", "Kernels.h", "Register.h"]
+    headers = ["Autograd.h", "Direct.h", "Dispatch.h", "Kernels.h", "Register.h"]
     headers += ["Shapes.h"] * any(group.out.structured for group in library.groups)
     headers += ["Variants.h"] * bool(variants or library.mutations)
     return fill(
@@ -102,7 +102,7 @@ def _key_section(
         device = device_of_key(key, release, rocm=False) if key in _ALLOCATED_DIRECTLY else Device(ANY_GUARD)
         definitions.insert(0, device.definition(release))
     statements = [
-        impl_statement(found.operator, _address(library, key, found))
+        f'opforge::library::Direct<{_address(library, key, found)}>::impl(m, "{found.operator.schema.key}");'
         for found in registrations
         if found.strategy is not Strategy.SHAPES_ONLY
     ]
