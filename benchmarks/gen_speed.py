@@ -7,6 +7,7 @@ what any generator in Python must spend: starting, parsing the YAML with libyaml
 where they exist, reading) opforge's files in one process.
 """
 
+import argparse
 import os
 import re
 import shutil
@@ -24,6 +25,7 @@ SIX_CALLS = [
     for dry in (["--dry-run"], [])
     for part in ("headers", "sources", "declarations_yaml")
 ]
+SCENARIOS = ("cold", "unchanged", "edited", "six_calls", "tenfold")
 PARSE = "import sys, yaml\nfor _ in yaml.parse(open(sys.argv[1]).read(), yaml.CSafeLoader): pass"
 
 
@@ -164,11 +166,16 @@ def ten_times(text):
     return "\n".join([text, *copies[: -len(plain)], *last])
 
 
-def main(chosen):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=f"any of {', '.join(SCENARIOS)}")
+    chosen = parser.parse_args().scenarios or SCENARIOS
+    if unknown := set(chosen).difference(SCENARIOS):
+        parser.error(f"no such scenario: {', '.join(sorted(unknown))}")
     print(f"{'':12}{'torchgen':>18}{'opforge':>18}{'ratio':>8}{'limit':>8}")
     with tempfile.TemporaryDirectory() as folder:
         bench, times = Bench(Path(folder)), {}
-        for name in chosen or ("cold", "unchanged", "edited", "six_calls", "tenfold"):
+        for name in chosen:
             scenario = getattr(bench, name)
             bench.operators.write_text(bench.original)
             theirs, their_memory = scenario("theirs")
@@ -187,4 +194,4 @@ def main(chosen):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()
