@@ -87,3 +87,9 @@ def test_a_missing_kernel_gets_its_signature(tmp_path, backend):
     printed = backend(f"{HEAD}supported:\n- abs\n- neg\n", "--impl_path", "impl.cpp", status=1)
     assert printed.startswith("ops.yaml:5:3: error: impl.cpp defines 0 of the 1 overloads of 'neg'")
     assert "at::Tensor XLANativeFunctions::neg(const at::Tensor & self)" in printed
+
+
+def test_missing_data_is_blamed_on_this_commands_own_flag(backend):
+    message = backend(f"{HEAD}supported: [abs]\n", "--aten", "nowhere", status=1)
+    assert "nowhere: error: no such folder" in message
+    assert "help: --aten names the folder" in message

@@ -46,7 +46,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace, diagnostics: Diagnostics) -> int:
     file = read_backend(read_source(options.source_yaml), diagnostics)
-    aten = find_aten(options.source_path, options.release, diagnostics)
+    aten = find_aten(options.source_path, options.release, diagnostics, "--aten")
     # Its warnings would be about PyTorch's own file, which a backend's author does not edit.
     model = load_model(aten.operators, aten.tags, aten.release, Diagnostics())
     backend = resolve_backend(file, model, diagnostics)

@@ -52,17 +52,19 @@ def default_aten_folder() -> str | None:
     return next(filter(os.path.isdir, folders), None)
 
 
-def find_aten(folder: str | None, version: str | None, diagnostics: Diagnostics) -> Aten:
-    """`folder` and `version` are what the user gave, if anything."""
+def find_aten(
+    folder: str | None, version: str | None, diagnostics: Diagnostics, flag: str = "--source-path"
+) -> Aten:
+    """`folder` and `version` are what the user gave, if anything. `flag` is the one that gives a folder."""
     folder = folder or default_aten_folder()
     if folder is None:
         fail(
             None,
             f"no ATen data: there is no {_IN_CHECKOUT} here, and PyTorch is not installed",
-            "name the folder that holds native/ and templates/ with --source-path",
+            f"install PyTorch, or name the folder that holds native/ and templates/ with {flag}",
         )
     if not os.path.isdir(folder):
-        fail(folder, "no such folder", "--source-path names the folder that holds native/ and templates/")
+        fail(folder, "no such folder", f"{flag} names the folder that holds native/ and templates/")
     release = find_release(folder, version, diagnostics)
     if release is None:
         fail(
