@@ -10,6 +10,8 @@ from pathlib import Path
 import yaml
 
 REPOSITORY = Path(__file__).resolve().parent.parent
+# One of each supported release.
+VERSIONS = ("2.7.1", "2.8.0", "2.9.1", "2.10.0", "2.11.0", "2.12.1", "2.13.0", "2.14.1", "2.15.0", "2.16.0")
 # Keys for other layouts than dense. They share their emitter with the CPU's, so only a whole run builds them.
 OTHER_LAYOUTS = re.compile(r"Sparse|Quantized|NestedTensor|Mkldnn|ZeroTensor")
 

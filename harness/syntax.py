@@ -13,9 +13,8 @@ import zipfile
 from pathlib import Path
 
 from harness.build import SHIM, WARNINGS, Generator, generate
-from harness.pytorch import HarnessError, PyTorch, run
+from harness.pytorch import VERSIONS, HarnessError, PyTorch, run
 
-RELEASES = ("2.7.1", "2.8.0", "2.9.1", "2.10.0", "2.11.0", "2.12.1", "2.13.0", "2.14.1", "2.15.0", "2.16.0")
 # Between them these use each support header, with most kinds of argument and result.
 FAMILIES = (
     "add",
@@ -82,7 +81,7 @@ def main() -> None:
         "include", type=Path, help="the folder that holds cuda_runtime.h"
     )
     releases = commands.add_parser("releases")
-    releases.add_argument("versions", nargs="*", default=RELEASES)
+    releases.add_argument("versions", nargs="*", default=VERSIONS)
     releases.add_argument("--compiler", default="g++")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -5,10 +5,9 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+from harness.pytorch import VERSIONS
 from opforge.releases.profiles import nearest_release, parse_version
 from tests.trees import ENVIRONMENT, ROOT
-
-VERSIONS = ["2.7.1", "2.8.0", "2.9.1", "2.10.0", "2.11.0", "2.12.1", "2.13.0", "2.14.1", "2.15.0", "2.16.0"]
 
 _FLAGS = [
     ["--per-operator-headers"],

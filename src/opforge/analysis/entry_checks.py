@@ -7,6 +7,7 @@ from functools import cache
 
 from opforge.analysis.generated_names import IN_NAMESPACE_AT
 from opforge.analysis.implied import quirks_of
+from opforge.analysis.registrations import is_factory_from_tensor
 from opforge.analysis.structured_checks import check_structured_keys
 from opforge.diagnostics import Diagnostics, did_you_mean, nearest
 from opforge.model.dispatch import BACKEND_OF_KEY, COMPOSITE_KEYS, IMPLICIT_NESTED, NON_FUNCTIONAL
@@ -125,7 +126,7 @@ class EntryChecker:
             diagnostics.warning(operator.argument_span(late), message, "give it a default, or move it up")
         if not operator.kernels and not operator.is_structured and not origin.has("dispatch"):
             is_factory = schema.signature.options and not schema.signature.tensors
-            if (is_factory or schema.stem.startswith("new_") or schema.stem.endswith("_like")) and (
+            if (is_factory or is_factory_from_tensor(schema)) and (
                 unread.isdisjoint({"dispatch", *_STRUCTURE})
             ):
                 diagnostics.error(

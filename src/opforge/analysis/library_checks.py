@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from opforge.analysis.generated_names import STRUCT_MEMBERS
 from opforge.diagnostics import Diagnostics, Source, Span
 from opforge.model.dispatch import COMPOSITE_KEYS, IMPLICIT, META
+from opforge.model.groups import returns_only_written_tensors
 from opforge.model.model import Model
 from opforge.model.operator import Operator
 from opforge.model.schema import ATEN, Signature
@@ -71,12 +72,7 @@ def is_shapeless(operator: Operator) -> bool:
     signature = operator.schema.signature
     if not signature.returns:
         return bool(signature.mutated)
-    return not signature.outs and all(
-        (given := signature.returned_argument(result))
-        and given.writes
-        and given.type is result.type is TENSOR
-        for result in signature.returns
-    )
+    return not signature.outs and returns_only_written_tensors(signature)
 
 
 def is_inplace_form(signature: Signature) -> bool:

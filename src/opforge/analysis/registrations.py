@@ -9,6 +9,7 @@ from opforge.model.dispatch import META, NON_FUNCTIONAL
 from opforge.model.groups import Group
 from opforge.model.operator import Operator
 from opforge.model.registration import Registration, Strategy
+from opforge.model.schema import Schema
 from opforge.releases.profiles import Release
 
 
@@ -56,8 +57,10 @@ def _leaves_meta_unchanged(inplace: Operator) -> bool:
 
 
 def selects_backend(operator: Operator) -> bool:
-    """`new_*` and `*_like` take their backend from a tensor, and read the options themselves."""
     schema = operator.schema
-    return bool(schema.signature.options) and not (
-        schema.stem.startswith("new_") or schema.stem.endswith("_like")
-    )
+    return bool(schema.signature.options) and not is_factory_from_tensor(schema)
+
+
+def is_factory_from_tensor(schema: Schema) -> bool:
+    """`new_*` and `*_like` take their backend from a tensor, and read the options themselves."""
+    return schema.stem.startswith("new_") or schema.stem.endswith("_like")

@@ -51,8 +51,7 @@ def main(arguments: Sequence[str]) -> int:
     try:
         status: int = import_module(f"opforge.cli.{options.command}").run(options, diagnostics)
     except OpforgeError as error:
-        for diagnostic in error.diagnostics:
-            diagnostics.add(diagnostic)
+        diagnostics.extend(error.diagnostics)
         status = 1
     report(diagnostics, options)
     return status

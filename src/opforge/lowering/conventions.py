@@ -25,6 +25,8 @@ class ApiForm(NamedTuple):
 
 
 class Lowering:
+    _dialect_class: type[Dialect] = Dialect
+
     def __init__(self, release: Release) -> None:
         self._release = release
         self._dialects: dict[tuple[Convention, bool, bool, bool], Dialect] = {}
@@ -39,7 +41,7 @@ class Lowering:
         if key not in self._dialects:
             stores = convention == "stored" and self._release.view_metas_own_tensors
             style = Style(convention, symint, self._release.string_view, const_ref, list_ref, stores)
-            self._dialects[key] = Dialect(style)
+            self._dialects[key] = self._dialect_class(style)
         return self._dialects[key]
 
     def dispatcher(self, operator: Operator, symint: bool = True) -> Prototype:

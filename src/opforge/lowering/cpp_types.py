@@ -130,7 +130,10 @@ def result_type(result: Argument, style: Style) -> str:
 
 
 def returns_type(results: tuple[Argument, ...], style: Style) -> str:
-    types = [result_type(result, style) for result in results]
+    return one_result_type([result_type(result, style) for result in results])
+
+
+def one_result_type(types: list[str]) -> str:
     if len(types) > 1:
         return f"::std::tuple<{','.join(types)}>"
     return types[0] if types else "void"

@@ -19,6 +19,17 @@ def meta_class_name(group: Group) -> str:
     return f"structured_{group.functional.schema.identifier}"
 
 
+def meta_function_head(group: Group, lowering: Lowering) -> str:
+    schema = group.functional.schema
+    macro = "TORCH_PRECOMPUTE_META_FUNC" if group.out.precomputed else "TORCH_META_FUNC"
+    names = f"2({schema.stem}, {schema.overload_name})" if schema.overload_name else f"({schema.stem})"
+    return f"{macro}{names}({lowering.meta(group).definition})"
+
+
+def impl_function_head(group: Group, kernel: Kernel, lowering: Lowering) -> str:
+    return f"TORCH_IMPL_FUNC({kernel.name})({lowering.impl(group).definition})"
+
+
 def structured_class(
     group: Group, kernel: Kernel, lowering: Lowering, export: str = "TORCH_API", meta_scope: str = "at::meta"
 ) -> str:

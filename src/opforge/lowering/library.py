@@ -8,13 +8,13 @@ from typing import NamedTuple
 from opforge.diagnostics import Span
 from opforge.lowering.conventions import ApiForm, Lowering
 from opforge.lowering.cpp_defaults import default_expression
-from opforge.lowering.cpp_types import Convention, Style, argument_type, value_type
+from opforge.lowering.cpp_types import Style, argument_type, one_result_type, value_type
 from opforge.lowering.prototypes import Dialect, Parameter, Prototype
+from opforge.model.groups import returns_only_written_tensors
 from opforge.model.literals import default_value
 from opforge.model.operator import Operator
 from opforge.model.schema import Signature
 from opforge.model.types import LIST, OPTIONAL, TENSOR, Argument
-from opforge.releases.profiles import Release
 
 
 class Obligation(NamedTuple):
@@ -30,34 +30,6 @@ class Obligation(NamedTuple):
     # What it is, such as "the CPU kernel of 'add'".
     role: str
     where: Span
-
-
-class LibraryLowering(Lowering):
-    def __init__(self, release: Release) -> None:
-        super().__init__(release)
-        self._own_dialects: dict[Style, Dialect] = {}
-
-    def dialect(self, operator: Operator, convention: Convention, symint: bool) -> Dialect:
-        style = super().dialect(operator, convention, symint).style
-        return self._own_dialects.setdefault(style, _LibraryDialect(style))
-
-    def dispatcher(self, operator: Operator, symint: bool = True) -> Prototype:
-        signature = operator.schema.signature
-        dialect = self.dialect(operator, "dispatcher", symint)
-        return Prototype(_returns(signature, dialect.style), dialect.parameters(signature.arguments))
-
-    def native(self, operator: Operator, symint: bool) -> Prototype:
-        """With no defaults, so that the declaration is what its author writes."""
-        return self.dispatcher(operator, symint)
-
-    def api(self, operator: Operator) -> list[ApiForm]:
-        # TensorOptions may leave any of the four unset.
-        folds = all(option.type.name == OPTIONAL for option in operator.schema.signature.options)
-        return [
-            form._replace(prototype=_with_trailing_defaults(form.prototype))
-            for form in super().api(operator)
-            if folds or all(parameter.argument for parameter in form.prototype.parameters)
-        ]
 
 
 class _LibraryDialect(Dialect):
@@ -85,22 +57,41 @@ class _LibraryDialect(Dialect):
         return default_expression(literal, type, self.style.symint)
 
 
+class LibraryLowering(Lowering):
+    _dialect_class = _LibraryDialect
+
+    def dispatcher(self, operator: Operator, symint: bool = True) -> Prototype:
+        signature = operator.schema.signature
+        dialect = self.dialect(operator, "dispatcher", symint)
+        return Prototype(_returns(signature, dialect.style), dialect.parameters(signature.arguments))
+
+    def native(self, operator: Operator, symint: bool) -> Prototype:
+        """With no defaults, so that the declaration is what its author writes."""
+        return self.dispatcher(operator, symint)
+
+    def api(self, operator: Operator) -> list[ApiForm]:
+        # TensorOptions may leave any of the four unset.
+        folds = all(option.type.name == OPTIONAL for option in operator.schema.signature.options)
+        return [
+            form._replace(prototype=_with_trailing_defaults(form.prototype))
+            for form in super().api(operator)
+            if folds or all(parameter.argument for parameter in form.prototype.parameters)
+        ]
+
+
 def _returns(signature: Signature, style: Style) -> str:
     if _returns_references(signature, style):
         types = [f"{'const ' * style.const_ref}at::Tensor &"] * len(signature.returns)
     else:
         types = [value_type(result.type, style._replace(symint=True)) for result in signature.returns]
-    return f"::std::tuple<{','.join(types)}>" if len(types) > 1 else "".join(types) or "void"
+    return one_result_type(types)
 
 
 def _returns_references(signature: Signature, style: Style) -> bool:
     """After a boxed call, c10 finds a returned reference by its place: first, or among the last."""
     arguments, results = signature.arguments, signature.returns
     returned = tuple(map(signature.returned_argument, results))
-    if not all(
-        given and given.writes and given.type is result.type is TENSOR
-        for given, result in zip(returned, results)
-    ):
+    if not returns_only_written_tensors(signature):
         return False
     if len(results) == 1 and arguments[0].writes and arguments[0].type is TENSOR:
         return returned == arguments[:1]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from opforge.model.operator import Operator
 from opforge.model.schema import Signature
-from opforge.model.types import Argument
+from opforge.model.types import TENSOR, Argument
 
 
 class Group(NamedTuple):
@@ -57,6 +57,16 @@ def unreturned_writes(signature: Signature) -> list[Argument]:
     written = [argument for argument in signature.mutated if argument.alias not in returned]
     return sorted(
         written, key=lambda argument: (argument is not signature.receiver, not argument.keyword_only)
+    )
+
+
+def returns_only_written_tensors(signature: Signature) -> bool:
+    """Whether each result is a plain tensor argument that the operator writes to."""
+    return all(
+        (given := signature.returned_argument(result))
+        and given.writes
+        and given.type is result.type is TENSOR
+        for result in signature.returns
     )
 
 

@@ -62,13 +62,13 @@ class _Annotated(NamedTuple):
 
 
 class Grammar(Lexer):
-    def __init__(self, text: str, offset: int = 0) -> None:
+    def __init__(self, text: str) -> None:
         super().__init__(text)
         self._argument_extents: list[Extent] = []
         self._result_extents: list[Extent] = []
         # Where a `*` follows another, which the runtime lets pass.
         self.second_star: int | None = None
-        self.seek(offset)
+        self.seek(0)
 
     def schema(self) -> tuple[Schema, Layout]:
         start = self.start

@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 from textwrap import dedent, indent, wrap
 
 from opforge.lowering.conventions import Lowering
+from opforge.lowering.kernels import impl_function_head, meta_function_head
 from opforge.model.dispatch import COMPOSITE_KEYS, EXPLICIT, NON_FUNCTIONAL, UFUNC_KEYS
 from opforge.model.explanation import Explanation, Route
 from opforge.model.groups import Group
@@ -100,10 +101,7 @@ def _is_generated(route: Route, explanation: Explanation) -> bool:
 def _signatures(explanation: Explanation, lowering: Lowering) -> Iterator[str]:
     group, namespace = explanation.group, explanation.home
     if group and group.out.structured:
-        schema = group.functional.schema
-        macro = "TORCH_PRECOMPUTE_META_FUNC" if group.out.precomputed else "TORCH_META_FUNC"
-        names = f"2({schema.stem}, {schema.overload_name})" if schema.overload_name else f"({schema.stem})"
-        yield f"in {namespace}::meta: {macro}{names}({lowering.meta(group).definition})"
+        yield f"in {namespace}::meta: {meta_function_head(group, lowering)}"
     for route in filter(None, explanation.routes.values()):
         operator, strategy, kernel, _, _ = route.registration
         if kernel is None or _is_generated(route, explanation):
@@ -115,7 +113,7 @@ def _signatures(explanation: Explanation, lowering: Lowering) -> Iterator[str]:
             header = f"ATen/native/ufunc/{group.functional.schema.stem}.h"
             yield f"in at::native::ufunc: the scalar function {', '.join(functions)}, in {header}"
         else:
-            yield f"in {kernel.scope}: TORCH_IMPL_FUNC({kernel.name})({lowering.impl(group).definition})"
+            yield f"in {kernel.scope}: {impl_function_head(group, kernel, lowering)}"
 
 
 def added_code(with_operator: Mapping[str, str], without: Mapping[str, str]) -> dict[str, str]:

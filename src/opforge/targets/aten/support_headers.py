@@ -12,15 +12,20 @@ _FOLDER = os.path.join(os.path.dirname(__file__), "support")
 
 
 def files(build: Build) -> Iterator[File]:
-    for name in support_names():
-        yield File(f"opforge/{name}", partial(support_text, name))
+    for name in _names():
+        yield File(f"opforge/{name}", partial(_text, name))
 
 
-def support_names() -> list[str]:
+def support_files(prefix: str = "") -> dict[str, str]:
+    """By path, for a tree whose sources stand in the folder `prefix`."""
+    return {f"{prefix}opforge/{name}": _text(name) for name in _names()}
+
+
+def _names() -> list[str]:
     return sorted(name for name in os.listdir(_FOLDER) if name.endswith(".h"))
 
 
-def support_text(name: str) -> str:
+def _text(name: str) -> str:
     with open(os.path.join(_FOLDER, name), encoding="utf-8") as file:
         return file.read()
 

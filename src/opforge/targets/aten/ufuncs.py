@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from opforge.lowering.cpp_text import comma_list, function
-from opforge.lowering.kernels import meta_class, structured_class
+from opforge.lowering.kernels import impl_function_head, meta_class, structured_class
 from opforge.lowering.prototypes import Parameter
 from opforge.model.groups import Group
 from opforge.model.types import SCALAR, TENSOR, Argument
@@ -106,8 +106,8 @@ class _Ufunc:
         return f"REGISTER_DISPATCH({self.name}_stub, &{self.name}_kernel)\n"
 
     def _impl(self, key: str, statement: str) -> str:
-        parameters = self._build.lowering.impl(self._group).definition
-        return function(f"TORCH_IMPL_FUNC({self._group.out.kernels[key].name})({parameters})", [statement])
+        head = impl_function_head(self._group, self._group.out.kernels[key], self._build.lowering)
+        return function(head, [statement])
 
     def _kernel(self, label: str, cases: Mapping[str, Sequence[str]]) -> str:
         body = "".join(

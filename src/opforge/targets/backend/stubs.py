@@ -12,7 +12,7 @@ from opforge.model.registration import Registration
 from opforge.releases.profiles import Release
 from opforge.targets.aten.build import Render
 from opforge.targets.aten.devices import ANY_GUARD, HELPERS, NO_GUARD, Device
-from opforge.targets.aten.support_headers import support_names, support_text, with_support
+from opforge.targets.aten.support_headers import support_files, with_support
 from opforge.targets.aten.wrappers import STRUCTURED_STRATEGIES, Wrappers, impl_statement
 
 
@@ -35,7 +35,7 @@ def backend_files(backend: Backend, release: Release, render: Render) -> dict[st
             dispatch_declarations="\n".join(f"  {declaration}" for declaration in declarations),
         ),
         "opforge/Copy.h": Path(__file__).with_name("Copy.h").read_text(encoding="utf-8"),
-        **{f"opforge/{name}": support_text(name) for name in support_names()},
+        **support_files(),
     }
     for key, registrations in backend.registrations.items():
         wrappers = Wrappers(key, lowering, guards=backend.device_guard)

@@ -8,7 +8,14 @@ from collections.abc import Iterable, Iterator
 from opforge.diagnostics import Span
 from opforge.lowering.conventions import Lowering
 from opforge.lowering.cpp_text import includes, namespace, schema_comment
-from opforge.lowering.kernels import kernel_declaration, meta_class, meta_class_name, structured_class
+from opforge.lowering.kernels import (
+    impl_function_head,
+    kernel_declaration,
+    meta_class,
+    meta_class_name,
+    meta_function_head,
+    structured_class,
+)
 from opforge.lowering.library import Obligation
 from opforge.model.dispatch import Kernel
 from opforge.model.groups import Group
@@ -75,7 +82,7 @@ def _declarations(library: Library, lowering: Lowering) -> Iterator[tuple[Obliga
             seen.add(kernel)
             prototype = lowering.impl(group)
             symbol = f"{kernel.scope}::structured_{kernel.name}::impl"
-            head = f"TORCH_IMPL_FUNC({kernel.name})({prototype.definition})"
+            head = impl_function_head(group, kernel, lowering)
             text = structured_class(group, kernel, lowering, _HIDDEN, f"::{library.namespace}::meta") + "\n"
             obligation = Obligation(symbol, f"{prototype.head('impl')};", kernel.scope, head, role, where)
         else:
@@ -103,13 +110,11 @@ def _kernel_span(registration: Registration, key: str) -> Span:
 
 def _meta_function(library: Library, group: Group, lowering: Lowering) -> tuple[Obligation, str]:
     schema, prototype, scope = group.functional.schema, lowering.meta(group), f"{library.namespace}::meta"
-    macro = "TORCH_PRECOMPUTE_META_FUNC" if group.out.precomputed else "TORCH_META_FUNC"
-    named = f"2({schema.stem}, {schema.overload_name})" if schema.overload_name else f"({schema.stem})"
     obligation = Obligation(
         symbol=f"{scope}::{meta_class_name(group)}::meta",
         declaration=f"{prototype.head('meta')};",
         namespace=scope,
-        head=f"{macro}{named}({prototype.definition})",
+        head=meta_function_head(group, lowering),
         role=f"the meta function of '{schema.key}'",
         where=group.out.origin.key("structured"),
     )

@@ -8,7 +8,7 @@ from typing import Final
 from opforge.lowering.conventions import Lowering
 from opforge.model.library import Library
 from opforge.releases.profiles import Release
-from opforge.targets.aten.support_headers import support_names, support_text
+from opforge.targets.aten.support_headers import support_files
 from opforge.targets.library.frames import FOLDER, read
 from opforge.targets.library.headers import kernels_header, operators_header
 from opforge.targets.library.python import package_module, package_stubs
@@ -32,7 +32,7 @@ def sources(library: Library, lowering: Lowering, release: Release) -> dict[str,
     own = sorted(path.name for path in (FOLDER / "support").glob("*.h"))
     return {
         SOURCE: library_source(library, lowering, release),
-        **{f"csrc/opforge/{name}": support_text(name) for name in support_names()},
+        **support_files("csrc/"),
         **{f"csrc/opforge/{name}": read(f"support/{name}") for name in own},
     }
 
