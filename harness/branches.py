@@ -11,19 +11,18 @@ from pathlib import Path
 from opforge.cli import main
 
 BODY_EMITTERS = (
-    "composite_kernels.py",
-    "dispatcher_stubs.py",
-    "functionalization.py",
-    "kernel_sources.py",
-    "schema_sources.py",
-    "ufuncs.py",
-    "view_metas.py",
-    "wrappers.py",
+    "emit/wrappers.py",
+    "targets/aten/composite_kernels.py",
+    "targets/aten/dispatcher_stubs.py",
+    "targets/aten/functionalization.py",
+    "targets/aten/kernel_sources.py",
+    "targets/aten/schema_sources.py",
+    "targets/aten/ufuncs.py",
+    "targets/aten/view_metas.py",
 )
 
 
 def steps_taken(arguments: list[str]) -> set[tuple[str, int, str, int]]:
-    endings = tuple(f"targets/aten/{name}" for name in BODY_EMITTERS)
     steps = set()
 
     def on_step(frame, event, _):
@@ -32,7 +31,7 @@ def steps_taken(arguments: list[str]) -> set[tuple[str, int, str, int]]:
         return on_step
 
     def on_call(frame, event, _):
-        if not frame.f_code.co_filename.endswith(endings):
+        if not frame.f_code.co_filename.endswith(BODY_EMITTERS):
             return None
         frame.f_trace_opcodes = True
         return on_step

@@ -29,7 +29,7 @@ class Fault:
     def generator(self, folder: Path) -> Generator:
         shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(str(files("opforge")), folder / "opforge")
-        target = folder / "opforge/targets/aten" / self.file
+        target = folder / "opforge" / self.file
         target.write_text(self.applied_to(target.read_text()))
         return Generator(environment={"PYTHONPATH": str(folder)})
 
@@ -45,52 +45,58 @@ def witnessed_differences(harness: Harness, built: Built) -> list[Difference]:
 FAULTS = (
     Fault(
         "two arguments swapped",
-        "wrappers.py",
+        "emit/wrappers.py",
         'call = f"_op.impl({arguments});"',
         'call = f"_op.impl({arguments});".replace("mat1, mat2", "mat2, mat1")',
     ),
-    Fault("a dropped sync", "support/Functionalize.h", "    functional::sync(tensors);\n", ""),
+    Fault("a dropped sync", "emit/support/Functionalize.h", "    functional::sync(tensors);\n", ""),
     Fault(
         "a dropped resize",
-        "composite_kernels.py",
+        "targets/aten/composite_kernels.py",
         'f"resize_out_helper({out.name}, {value});", ',
         '"", ',
     ),
     Fault(
         "a wrong inverse",
-        "view_metas.py",
+        "targets/aten/view_metas.py",
         '"base, mutated_view", _MODE.name',
         '"mutated_view, base", _MODE.name',
     ),
     Fault(
         "a dropped resize of a structured output",
-        "support/Structured.h",
+        "emit/support/Structured.h",
         "      fit_out(given, sizes, strides, options);\n",
         "",
     ),
-    Fault("a dropped write-back", "wrappers.py", '"_op.outputs.write_back();", ', ""),
-    Fault("a dropped commit", "support/Functionalize.h", "  functional::commit_update(wrapper);\n", ""),
+    Fault("a dropped write-back", "emit/wrappers.py", '"_op.outputs.write_back();", ', ""),
+    Fault("a dropped commit", "emit/support/Functionalize.h", "  functional::commit_update(wrapper);\n", ""),
     Fault(
         "a mutated input of a functional kernel",
-        "composite_kernels.py",
+        "targets/aten/composite_kernels.py",
         "auto {clone} = clone_arg({name});",
         "auto {clone} = {name};",
     ),
     Fault(
-        "a view copy that aliases", "composite_kernels.py", 'f"return {call}.{_CLONE};"', 'f"return {call};"'
+        "a view copy that aliases",
+        "targets/aten/composite_kernels.py",
+        'f"return {call}.{_CLONE};"',
+        'f"return {call};"',
     ),
     Fault(
-        "a dropped tag", "schema_sources.py", "for tag in sorted(tags) if", "for tag in sorted(tags)[1:] if"
+        "a dropped tag",
+        "targets/aten/schema_sources.py",
+        "for tag in sorted(tags) if",
+        "for tag in sorted(tags)[1:] if",
     ),
     Fault(
         "outputs hidden from the profiler",
-        "support/Dispatch.h",
+        "emit/support/Dispatch.h",
         "      record_->setOutputs(std::move(outputs));\n",
         "",
     ),
     Fault(
         "two results of the shim swapped",
-        "shim.py",
+        "targets/aten/shim.py",
         'result_element("_result", index, len(signature.returns))',
         'result_element("_result", len(signature.returns) - 1 - index, len(signature.returns))',
     ),

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Collection
 
+from opforge.analysis.checks.runtime_rules import refusals
 from opforge.analysis.pipeline import analyse
-from opforge.analysis.runtime_rules import refusals
 from opforge.diagnostics import Diagnostic, Diagnostics, Source, Span, fail
 from opforge.model.declarations import Declarations
 from opforge.model.model import Model

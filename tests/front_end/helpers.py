@@ -5,8 +5,8 @@ from pathlib import Path
 from opforge.diagnostics import Diagnostics, OpforgeError
 from opforge.diagnostics.render import render
 from opforge.loading import load_file
+from opforge.queries.dump import dump
 from opforge.releases.locate import default_aten_folder
-from opforge.targets.dump import dump
 
 CASES = Path(__file__).parents[1] / "cases"
 ATEN = Path(default_aten_folder())

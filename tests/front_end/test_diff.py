@@ -3,7 +3,7 @@ import random
 import re
 
 import opforge as package
-from opforge.analysis.compatibility import why_incompatible
+from opforge.queries.compatibility import why_incompatible
 from tests.front_end.helpers import CASES, OPERATORS, write
 from tests.front_end.runtime import runtime_schema
 from tests.trees import release_aten

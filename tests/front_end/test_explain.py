@@ -4,8 +4,8 @@ import pytest
 import torch
 
 import opforge as package
-from opforge.analysis.explanation import explain, find_operators
 from opforge.model.dispatch import COMPOSITE_KEYS
+from opforge.queries.explanation import explain, find_operators
 from opforge.releases.profiles import nearest_release
 from tests.front_end.helpers import CASES, OPERATORS, write
 from tests.trees import make_checkout

@@ -66,7 +66,7 @@ def test_a_planted_fault_is_caught(harness, fault):
 
 def test_every_fault_can_still_be_planted():
     for fault in FAULTS:
-        text = (files("opforge") / "targets/aten" / fault.file).read_text()
+        text = (files("opforge") / fault.file).read_text()
         assert fault.applied_to(text) != text
 
 

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from opforge.analysis.autogen import generate_variants
-from opforge.analysis.delegate_checks import check_delegates
-from opforge.analysis.entry_checks import EntryChecker
-from opforge.analysis.families import form_groups, gather_families
-from opforge.analysis.implied import IMPLIED_TAGS, add_implied_facts
-from opforge.analysis.mutations import plan_mutations
-from opforge.analysis.name_checks import check_cpp_names, check_shared_kernels, report_repeated
-from opforge.analysis.registrations import resolve_registrations, selects_backend
-from opforge.analysis.schema_checks import SchemaChecker
-from opforge.analysis.variant_checks import check_variants
-from opforge.analysis.views import form_view_groups
+from opforge.analysis.checks.delegates import check_delegates
+from opforge.analysis.checks.entries import EntryChecker
+from opforge.analysis.checks.names import check_cpp_names, check_shared_kernels, report_repeated
+from opforge.analysis.checks.schemas import SchemaChecker
+from opforge.analysis.checks.variants import check_variants
+from opforge.analysis.facts.autogen import generate_variants
+from opforge.analysis.facts.families import form_groups, gather_families
+from opforge.analysis.facts.implied import add_implied_facts
+from opforge.analysis.facts.mutations import plan_mutations
+from opforge.analysis.facts.registrations import resolve_registrations, selects_backend
+from opforge.analysis.facts.views import form_view_groups
 from opforge.diagnostics import Diagnostics
 from opforge.model.declarations import Declarations
 from opforge.model.model import Model
-from opforge.model.operator import Operator
+from opforge.model.operator import IMPLIED_TAGS, Operator
 from opforge.model.schema import split_stem
 from opforge.releases.profiles import Release
 

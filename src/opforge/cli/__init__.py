@@ -14,21 +14,9 @@ from importlib import import_module
 from typing import NoReturn
 
 from opforge import __version__
+from opforge.cli.commands import COMMANDS
 from opforge.cli.report import report
 from opforge.diagnostics import Diagnostics, OpforgeError
-
-COMMANDS = {
-    "gen": "generate ATen, in place of torchgen.gen",
-    "backend": "generate an out-of-tree backend's stubs, in place of torchgen.gen_backend_stubs",
-    "check": "report every mistake in an operator file",
-    "explain": "show how an operator is declared, dispatched and generated",
-    "dump": "print the model as JSON",
-    "diff": "list the operators that differ between two files",
-    "bind": "generate a C ABI or OCaml bindings",
-    "build": "build an importable library of custom operators",
-    "new": "start a custom-operator project",
-    "completion": "print a shell completion script",
-}
 
 
 def make_parser(commands: Sequence[str]) -> argparse.ArgumentParser:

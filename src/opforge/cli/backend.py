@@ -8,7 +8,7 @@ from opforge.analysis.backend import missing_kernels, resolve_backend
 from opforge.cli.aten_options import add_release, add_source_path, open_templates
 from opforge.diagnostics import Diagnostics
 from opforge.loading import load_model
-from opforge.lowering.conventions import Lowering
+from opforge.lowering.cpp.conventions import Lowering
 from opforge.model.backend import Backend
 from opforge.output.writer import write_tree
 from opforge.releases.locate import find_aten

@@ -8,17 +8,17 @@ import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from opforge.analysis.patterns import select_operators
 from opforge.cli.aten_options import add_release, add_source_path
 from opforge.diagnostics import Diagnostic, Diagnostics, fail
 from opforge.loading import load_model
-from opforge.lowering.c_abi import lower_operators
+from opforge.lowering.c.abi import lower_operators
 from opforge.output.writer import write_tree
+from opforge.queries.names import select_operators
 from opforge.releases.locate import find_aten, installed_root
 from opforge.releases.profiles import Release
-from opforge.targets.c.library import c_project
-from opforge.targets.ocaml.library import ocaml_project
-from opforge.targets.ocaml.names import value_names
+from opforge.targets.bindings.c.library import c_project
+from opforge.targets.bindings.ocaml.library import ocaml_project
+from opforge.targets.bindings.ocaml.names import value_names
 
 _MANIFEST_VERSION = 1
 # The first is the newer place.

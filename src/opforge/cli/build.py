@@ -12,14 +12,14 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from opforge.analysis.library import kernels_only_under, plan_library
-from opforge.analysis.library_checks import warn_of_missing_shapes
+from opforge.analysis.checks.library import warn_of_missing_shapes
+from opforge.analysis.facts.library import kernels_only_under, plan_library
 from opforge.cli.file_options import add_file_options
 from opforge.compiling import ninja, toolchain
 from opforge.compiling.failures import report_unmet
 from opforge.diagnostics import Diagnostics, Source, Span, fail
 from opforge.loading import load_file
-from opforge.lowering.library import LibraryLowering
+from opforge.lowering.cpp.library import LibraryLowering
 from opforge.model.dispatch import BACKEND_OF_KEY
 from opforge.model.library import Library
 from opforge.output.writer import write_tree

@@ -44,7 +44,7 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
 
 
 def _warn_of_missing_shapes(model: Model, path: str, diagnostics: Diagnostics) -> None:
-    from opforge.analysis.library_checks import warn_of_missing_shapes  # ATen's file needs none of it.
+    from opforge.analysis.checks.library import warn_of_missing_shapes  # ATen's file needs none of it.
 
     warn_of_missing_shapes(model, _python_beside(path), diagnostics)
 

@@ -6,7 +6,8 @@ from argparse import ArgumentParser, Namespace
 
 import shtab
 
-from opforge.cli import COMMANDS, make_parser
+from opforge.cli import make_parser
+from opforge.cli.commands import COMMANDS
 from opforge.diagnostics import Diagnostics
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from opforge.analysis.changes import Change, changes_between
 from opforge.cli.file_options import add_file_options
 from opforge.cli.report import print_json
 from opforge.diagnostics import Diagnostics, OpforgeError
 from opforge.loading import load_file
+from opforge.queries.changes import Change, changes_between
 
 JSON_VERSION = 1
 

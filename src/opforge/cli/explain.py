@@ -6,19 +6,20 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from opforge.analysis.configure import Flags, configure
-from opforge.analysis.explanation import explain, find_operators, library_restricted_to, restricted_to
-from opforge.analysis.library import plan_library
+from opforge.analysis.facts.library import plan_library
 from opforge.cli.aten_options import add_source_path
 from opforge.cli.file_options import add_file_options
 from opforge.diagnostics import Diagnostics, OpforgeError
 from opforge.loading import load_file
-from opforge.lowering.conventions import Lowering
-from opforge.lowering.library import LibraryLowering
+from opforge.lowering.cpp.conventions import Lowering
+from opforge.lowering.cpp.library import LibraryLowering
 from opforge.model.configuration import ShimLists
 from opforge.model.library import Library
 from opforge.model.model import Model
 from opforge.model.operator import Operator
 from opforge.model.schema import ATEN
+from opforge.queries.description import added_code, describe, list_code, list_overloads
+from opforge.queries.explanation import explain, find_operators, library_restricted_to, restricted_to
 from opforge.releases.locate import find_aten, find_shim_list
 from opforge.releases.profiles import Release
 from opforge.syntax.files import read_source
@@ -26,7 +27,6 @@ from opforge.syntax.shim_list import read_shim_lists
 from opforge.targets.aten import native_headers
 from opforge.targets.aten.build import Build
 from opforge.targets.aten.families import PARTS, families
-from opforge.targets.explain import added_code, describe, list_code, list_overloads
 from opforge.targets.library import package
 
 

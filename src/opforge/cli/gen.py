@@ -12,6 +12,7 @@ from opforge.analysis.configure import Flags, configure, ignored_keys
 from opforge.cli.aten_options import open_templates
 from opforge.cli.gen_options import add_arguments
 from opforge.diagnostics import Diagnostics, Span, fail
+from opforge.emit.files import File
 from opforge.loading import load_model
 from opforge.model.configuration import Selection, ShimLists
 from opforge.model.model import Model
@@ -20,7 +21,7 @@ from opforge.output.workers import run_all
 from opforge.output.writer import Writer
 from opforge.releases.locate import Aten, find_aten, find_shim_list
 from opforge.syntax.files import read_source
-from opforge.targets.aten.build import Build, File
+from opforge.targets.aten.build import Build
 from opforge.targets.aten.families import Family, families
 
 __all__ = ["add_arguments", "run"]
@@ -111,7 +112,7 @@ def _selection(options: Namespace, diagnostics: Diagnostics) -> Selection:
 
 
 def _with_native_aot(model: Model, aten: Aten, folder: str | None, diagnostics: Diagnostics) -> Model:
-    from opforge.analysis.native_aot import attach_native_aot
+    from opforge.analysis.facts.native_aot import attach_native_aot
     from opforge.syntax.native_aot import read_native_aot
 
     if folder is None:

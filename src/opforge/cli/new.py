@@ -6,7 +6,7 @@ import os
 import shlex
 from argparse import ArgumentParser, Namespace
 
-from opforge.analysis.library_checks import namespace_fault
+from opforge.analysis.checks.library import namespace_fault
 from opforge.diagnostics import Diagnostics, fail
 from opforge.model.keywords import objection
 from opforge.output.writer import write_tree

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from opforge.diagnostics import Diagnostics, Source
-from opforge.lowering.library import Obligation
+from opforge.lowering.cpp.library import Obligation
 
 # As GNU ld and gold, lld, and Apple's ld put it.
 _UNDEFINED = re.compile(r"undefined reference to|undefined (hidden )?symbol|, referenced from")

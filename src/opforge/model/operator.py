@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from enum import Enum, auto
-from typing import NamedTuple, Protocol
+from typing import Final, NamedTuple, Protocol
 
 from opforge.diagnostics import Span
 from opforge.model.dispatch import EXPLICIT, IMPLICIT, NON_FUNCTIONAL, Kernel
 from opforge.model.schema import Schema
 from opforge.model.types import Argument
+
+# The tags that follow from an operator's namespace and kind, in the releases that have them.
+IMPLIED_TAGS: Final = frozenset({"pt2_compliant_tag", "out", "inplace"})
 
 
 class Origin(Protocol):

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Literal, NamedTuple, Protocol, TypeVar
+from typing import TypeVar
 from zlib import crc32
 
-from opforge.lowering.conventions import Lowering
+from opforge.emit.files import Render
+from opforge.lowering.cpp.conventions import Lowering
 from opforge.model.configuration import Configuration
 from opforge.model.dispatch import BACKEND_OF_KEY
 from opforge.model.model import Model
@@ -16,22 +17,6 @@ from opforge.model.operator import Operator
 from opforge.releases.profiles import Release
 
 _Item = TypeVar("_Item")
-
-
-class Render(Protocol):
-    """Fills one of the user's templates."""
-
-    def __call__(self, template: str, /, **values: str) -> str: ...
-
-
-class File(NamedTuple):
-    """The text is made on demand, as a dry run needs only the paths."""
-
-    path: str
-    text: Callable[[], str]
-    # The prefix of the CMake list that names it, if one does.
-    listed_in: str | None = ""
-    folder: Literal["install", "aoti", "headeronly"] = "install"
 
 
 class Build:

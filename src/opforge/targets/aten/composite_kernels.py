@@ -8,15 +8,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from opforge.lowering.conventions import Lowering
-from opforge.lowering.convert import arguments_for, forward, options_of
-from opforge.lowering.cpp_text import function, includes
+from opforge.emit.files import File
+from opforge.emit.wrappers import result_element, return_statement
+from opforge.lowering.cpp.conventions import Lowering
+from opforge.lowering.cpp.convert import arguments_for, forward, options_of
+from opforge.lowering.cpp.text import function, includes
 from opforge.model.dispatch import EXPLICIT, NON_FUNCTIONAL
 from opforge.model.groups import Group
 from opforge.model.operator import Operator, Quirk
 from opforge.model.types import TENSOR
-from opforge.targets.aten.build import Build, File, operator_headers
-from opforge.targets.aten.wrappers import result_element, return_statement
+from opforge.targets.aten.build import Build, operator_headers
 
 _CLONE = "clone(at::MemoryFormat::Contiguous)"
 

@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterator
 from functools import cache, partial
 
-from opforge.lowering.conventions import Lowering
-from opforge.lowering.cpp_types import Style, argument_type, result_type
-from opforge.lowering.prototypes import Parameter
+from opforge.emit.files import File
+from opforge.lowering.cpp.conventions import Lowering
+from opforge.lowering.cpp.prototypes import Parameter
+from opforge.lowering.cpp.types import Style, argument_type, result_type
 from opforge.model.dispatch import IMPLICIT
 from opforge.model.operator import Operator
 from opforge.model.types import LIST, OPTIONAL, TENSOR, Argument, Type
-from opforge.targets.aten.build import Build, File
+from opforge.targets.aten.build import Build
 
 _PLAIN = re.compile(
     r"(?!(?:y|n|yes|no|on|off|true|false|null)$)(::)?[a-z_][\w:<>&,! ]*(?<![: ])", re.ASCII | re.I

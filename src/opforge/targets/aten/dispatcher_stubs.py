@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from opforge.lowering.conventions import Lowering
-from opforge.lowering.cpp_text import function, includes, schema_comment
+from opforge.emit.files import File
+from opforge.emit.support_headers import with_support
+from opforge.lowering.cpp.conventions import Lowering
+from opforge.lowering.cpp.text import function, includes, schema_comment
 from opforge.model.configuration import StaticRoute
 from opforge.model.dispatch import COMPOSITE_KEYS
 from opforge.model.operator import Operator
 from opforge.model.registration import Registration
-from opforge.targets.aten.build import Build, File, operator_headers
+from opforge.targets.aten.build import Build, operator_headers
 from opforge.targets.aten.operator_headers import with_key_set
-from opforge.targets.aten.support_headers import with_support
 
 _FAMILY = "Operators"
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 
-from opforge.targets.aten.build import Build, File
+from opforge.emit.files import File
+from opforge.targets.aten.build import Build
 
 Family = Callable[[Build], Iterable[File]]
 

@@ -5,19 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from opforge.lowering.conventions import Lowering
-from opforge.lowering.convert import arguments_for, options_of
-from opforge.lowering.cpp_text import function, includes, schema_comment
-from opforge.lowering.prototypes import Prototype
+from opforge.emit.files import File
+from opforge.emit.support_headers import with_support
+from opforge.emit.wrappers import impl_statement, long_name, result_element, return_statement
+from opforge.lowering.cpp.conventions import Lowering
+from opforge.lowering.cpp.convert import arguments_for, options_of
+from opforge.lowering.cpp.prototypes import Prototype
+from opforge.lowering.cpp.text import function, includes, schema_comment
 from opforge.model.dispatch import IMPLICIT
 from opforge.model.groups import Mutation, ViewGroup
 from opforge.model.operator import Operator, Quirk
 from opforge.model.schema import Signature
-from opforge.targets.aten.build import Build, File, operator_headers
+from opforge.targets.aten.build import Build, operator_headers
 from opforge.targets.aten.operator_headers import with_key_set
-from opforge.targets.aten.support_headers import with_support
 from opforge.targets.aten.view_metas import new_view_meta
-from opforge.targets.aten.wrappers import impl_statement, long_name, result_element, return_statement
 
 _FAMILY = "RegisterFunctionalization"
 

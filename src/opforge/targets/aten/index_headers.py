@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from functools import partial
 from json.encoder import encode_basestring_ascii as quote
 
+from opforge.emit.files import File
 from opforge.model.dispatch import IMPLICIT, IMPLICIT_NESTED
-from opforge.targets.aten.build import Build, File
+from opforge.targets.aten.build import Build
 from opforge.targets.aten.native_aot import stub_header
 
 # C++ reads these as operators, even in a macro. PyTorch interns them by hand.

@@ -6,15 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from opforge.lowering.convert import forward
-from opforge.lowering.cpp_text import function, includes
+from opforge.emit.devices import HELPERS, device_of_key, gpu_headers
+from opforge.emit.files import File
+from opforge.emit.support_headers import with_support
+from opforge.emit.wrappers import STRUCTURED_STRATEGIES, Wrappers, impl_statement, wrapper_name
+from opforge.lowering.cpp.convert import forward
+from opforge.lowering.cpp.text import function, includes
 from opforge.model.dispatch import BACKEND_OF_KEY, GUARDED_KEYS, NON_FUNCTIONAL
 from opforge.model.operator import Operator
 from opforge.model.registration import Registration
-from opforge.targets.aten.build import Build, File, operator_headers
-from opforge.targets.aten.devices import HELPERS, device_of_key, gpu_headers
-from opforge.targets.aten.support_headers import with_support
-from opforge.targets.aten.wrappers import STRUCTURED_STRATEGIES, Wrappers, impl_statement, wrapper_name
+from opforge.targets.aten.build import Build, operator_headers
 
 
 def files(build: Build) -> Iterator[File]:

@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 
-from opforge.lowering.cpp_text import includes, namespace
+from opforge.emit.files import File
+from opforge.lowering.cpp.text import includes, namespace
 from opforge.model.registration import Registration
-from opforge.targets.aten.build import Build, File
+from opforge.targets.aten.build import Build
 from opforge.targets.aten.native_headers import export_macro
 
 

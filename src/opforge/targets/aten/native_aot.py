@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from opforge.lowering.cpp_text import comma_list
-from opforge.model.registration import NativeAot
+from opforge.lowering.cpp.text import comma_list
 from opforge.targets.aten.build import Build
 
 
@@ -28,14 +27,3 @@ def stub_source(build: Build) -> str:
         for hook in build.model.native_aot
     ]
     return build.render("NativeAotStubs.cpp", native_aot_stub_definitions="\n".join(definitions))
-
-
-def handles_call(hook: NativeAot, arguments: str) -> str:
-    """An expression that runs the compiled kernel if it may, and is true if that took the call."""
-    allowed = (
-        "!at::globalContext().maskUnconditionalNativeAot()"
-        if hook.unconditional
-        else "at::globalContext().allowNativeAot()"
-    )
-    stub, device = f"at::native::{hook.name}_aot_stub", f"c10::DeviceType::{hook.key}"
-    return f"{allowed} &&\n    {stub}.is_device_supported({device}) &&\n    {stub}({device}, {arguments})"

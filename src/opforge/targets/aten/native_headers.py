@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from opforge.lowering.cpp_text import includes, namespace
-from opforge.lowering.kernels import kernel_declaration, meta_class, structured_class
+from opforge.emit.files import File
+from opforge.lowering.cpp.kernels import kernel_declaration, meta_class, structured_class
+from opforge.lowering.cpp.text import includes, namespace
 from opforge.model.dispatch import BACKEND_OF_KEY, Kernel
 from opforge.model.groups import Group
 from opforge.model.operator import Operator
 from opforge.releases.profiles import Release
-from opforge.targets.aten.build import Build, File, operator_headers
+from opforge.targets.aten.build import Build, operator_headers
 
 # A kernel that serves several backends is exported by the first of their libraries.
 _EXPORT_ORDER = ("TORCH_API", "TORCH_CUDA_CPP_API", "TORCH_XPU_API")

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from opforge.lowering.conventions import Lowering
-from opforge.lowering.cpp_text import includes, string_literal
+from opforge.emit.files import File
+from opforge.lowering.cpp.conventions import Lowering
+from opforge.lowering.cpp.text import includes, string_literal
 from opforge.model.operator import Operator
-from opforge.targets.aten.build import Build, File, operator_headers
+from opforge.targets.aten.build import Build, operator_headers
 
 
 def files(build: Build) -> Iterator[File]:

@@ -6,15 +6,16 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 
-from opforge.lowering.conventions import Lowering
-from opforge.lowering.cpp_text import function, includes, schema_comment, string_literal
+from opforge.emit.files import File
+from opforge.emit.support_headers import with_support
+from opforge.emit.wrappers import impl_statement, wrapper_name
+from opforge.lowering.cpp.conventions import Lowering
+from opforge.lowering.cpp.text import function, includes, schema_comment, string_literal
 from opforge.model.operator import Operator
 from opforge.model.schema import ATEN
-from opforge.targets.aten.build import Build, File, operator_headers
+from opforge.targets.aten.build import Build, operator_headers
 from opforge.targets.aten.dispatcher_stubs import key_set_of_call
 from opforge.targets.aten.native_aot import stub_source
-from opforge.targets.aten.support_headers import with_support
-from opforge.targets.aten.wrappers import impl_statement, wrapper_name
 
 # PyTorch defines these namespaces in hand-written code too, and only one block may own each.
 _SHARED_NAMESPACES = ("quantized", "quantized_decomposed")

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from opforge.lowering.cpp_text import schema_comment
-from opforge.targets.aten.build import Build, File
+from opforge.emit.files import File
+from opforge.lowering.cpp.text import schema_comment
+from opforge.targets.aten.build import Build
 from opforge.targets.aten.function_headers import api_stem
 
 

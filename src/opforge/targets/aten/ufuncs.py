@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from opforge.lowering.cpp_text import comma_list, function
-from opforge.lowering.kernels import impl_function_head, meta_class, structured_class
-from opforge.lowering.prototypes import Parameter
+from opforge.emit.files import File
+from opforge.lowering.cpp.kernels import impl_function_head, meta_class, structured_class
+from opforge.lowering.cpp.prototypes import Parameter
+from opforge.lowering.cpp.text import comma_list, function
 from opforge.model.groups import Group
 from opforge.model.types import SCALAR, TENSOR, Argument
 from opforge.model.ufunc import expand_dtypes
-from opforge.targets.aten.build import Build, File
+from opforge.targets.aten.build import Build
 from opforge.targets.aten.native_headers import export_macro
 
 # Each CUDA functor, with the tensor that it takes as a constant: a CPU scalar needs no GPU copy.

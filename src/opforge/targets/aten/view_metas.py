@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from opforge.lowering.convert import convert
-from opforge.lowering.cpp_text import comma_list, function, includes
-from opforge.lowering.prototypes import Parameter, Prototype
+from opforge.emit.files import File
+from opforge.lowering.cpp.convert import convert
+from opforge.lowering.cpp.prototypes import Parameter, Prototype
+from opforge.lowering.cpp.text import comma_list, function, includes
 from opforge.model.groups import ViewGroup
 from opforge.model.operator import Operator, Quirk
 from opforge.model.types import TENSOR_LIST
-from opforge.targets.aten.build import Build, File, operator_headers
+from opforge.targets.aten.build import Build, operator_headers
 
 _BASE = "const at::Tensor & base"
 _MUTATED = "const at::Tensor & mutated_view"

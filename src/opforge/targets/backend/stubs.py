@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from opforge.lowering.conventions import Lowering
-from opforge.lowering.cpp_text import function, includes
+from opforge.emit.devices import ANY_GUARD, HELPERS, NO_GUARD, Device
+from opforge.emit.files import Render
+from opforge.emit.support_headers import DISPATCH_HEADERS, support_files, with_support
+from opforge.emit.wrappers import STRUCTURED_STRATEGIES, Wrappers, impl_statement
+from opforge.lowering.cpp.conventions import Lowering
+from opforge.lowering.cpp.text import function, includes
 from opforge.model.backend import Backend
 from opforge.model.registration import Registration
 from opforge.releases.profiles import Release
-from opforge.targets.aten.build import Render
-from opforge.targets.aten.devices import ANY_GUARD, HELPERS, NO_GUARD, Device
-from opforge.targets.aten.support_headers import support_files, with_support
-from opforge.targets.aten.wrappers import STRUCTURED_STRATEGIES, Wrappers, impl_statement
 
 
 def backend_files(backend: Backend, release: Release, render: Render) -> dict[str, str]:
@@ -35,7 +35,7 @@ def backend_files(backend: Backend, release: Release, render: Render) -> dict[st
             dispatch_declarations="\n".join(f"  {declaration}" for declaration in declarations),
         ),
         "opforge/Copy.h": Path(__file__).with_name("Copy.h").read_text(encoding="utf-8"),
-        **support_files(),
+        **support_files(DISPATCH_HEADERS),
     }
     for key, registrations in backend.registrations.items():
         wrappers = Wrappers(key, lowering, guards=backend.device_guard)

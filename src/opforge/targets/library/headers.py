@@ -6,9 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from opforge.diagnostics import Span
-from opforge.lowering.conventions import Lowering
-from opforge.lowering.cpp_text import includes, namespace, schema_comment
-from opforge.lowering.kernels import (
+from opforge.lowering.cpp.conventions import Lowering
+from opforge.lowering.cpp.kernels import (
     impl_function_head,
     kernel_declaration,
     meta_class,
@@ -16,7 +15,8 @@ from opforge.lowering.kernels import (
     meta_function_head,
     structured_class,
 )
-from opforge.lowering.library import Obligation
+from opforge.lowering.cpp.library import Obligation
+from opforge.lowering.cpp.text import includes, namespace, schema_comment
 from opforge.model.dispatch import Kernel
 from opforge.model.groups import Group
 from opforge.model.library import Library

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Final
 
-from opforge.lowering.conventions import Lowering
+from opforge.emit.support_headers import DISPATCH_HEADERS, support_files
+from opforge.lowering.cpp.conventions import Lowering
 from opforge.model.library import Library
 from opforge.releases.profiles import Release
-from opforge.targets.aten.support_headers import support_files
 from opforge.targets.library.frames import FOLDER, read
 from opforge.targets.library.headers import kernels_header, operators_header
 from opforge.targets.library.python import package_module, package_stubs
@@ -32,7 +32,7 @@ def sources(library: Library, lowering: Lowering, release: Release) -> dict[str,
     own = sorted(path.name for path in (FOLDER / "support").glob("*.h"))
     return {
         SOURCE: library_source(library, lowering, release),
-        **support_files("csrc/"),
+        **support_files(DISPATCH_HEADERS, "csrc/"),
         **{f"csrc/opforge/{name}": read(f"support/{name}") for name in own},
     }
 

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from opforge.lowering.conventions import Lowering
-from opforge.lowering.cpp_text import function, namespace
-from opforge.model.dispatch import GUARDED_KEYS, META
-from opforge.model.library import Library
-from opforge.model.registration import Registration, Strategy
-from opforge.releases.profiles import Release
-from opforge.targets.aten.composite_kernels import functional_kernel, out_kernel, view_copy_kernel
-from opforge.targets.aten.devices import ANY_GUARD, Device, device_of_key
-from opforge.targets.aten.dispatcher_stubs import stubs
-from opforge.targets.aten.functionalization import mutation_kernel
-from opforge.targets.aten.schema_sources import backend_selector, schema_definitions
-from opforge.targets.aten.wrappers import (
+from opforge.emit.devices import ANY_GUARD, Device, device_of_key
+from opforge.emit.wrappers import (
     STRUCTURED_STRATEGIES,
     Wrappers,
     impl_statement,
     long_name,
     wrapper_name,
 )
+from opforge.lowering.cpp.conventions import Lowering
+from opforge.lowering.cpp.text import function, namespace
+from opforge.model.dispatch import GUARDED_KEYS, META
+from opforge.model.library import Library
+from opforge.model.registration import Registration, Strategy
+from opforge.releases.profiles import Release
+from opforge.targets.aten.composite_kernels import functional_kernel, out_kernel, view_copy_kernel
+from opforge.targets.aten.dispatcher_stubs import stubs
+from opforge.targets.aten.functionalization import mutation_kernel
+from opforge.targets.aten.schema_sources import backend_selector, schema_definitions
 from opforge.targets.library.frames import fill
 
 # Other backends allocate through the dispatcher, so that this file needs none of their headers.

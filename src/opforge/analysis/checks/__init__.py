@@ -1,0 +1,1 @@
+"""Passes that report what is wrong with an entry, or between entries."""

@@ -1,0 +1,235 @@
+"""What a library of custom operators must satisfy, beyond what any operator file must."""
+
+from __future__ import annotations
+
+import ast
+import keyword
+import sys
+from collections.abc import Iterable, Iterator
+
+from opforge.analysis.checks.generated_names import STRUCT_MEMBERS
+from opforge.diagnostics import Diagnostics, Source, Span
+from opforge.model.dispatch import COMPOSITE_KEYS, IMPLICIT, META
+from opforge.model.groups import returns_only_written_tensors
+from opforge.model.model import Model
+from opforge.model.operator import Operator
+from opforge.model.schema import ATEN, Signature
+from opforge.model.types import LIST, OPTIONAL, TENSOR, Argument, Type
+
+_PLAIN_TYPES = frozenset(
+    {"Tensor", "Scalar", "SymInt", "SymBool", "int", "float", "complex", "bool", "str", "ScalarType"}
+    | {"Layout", "MemoryFormat", "Device", "Generator", "Storage", "Stream"}
+)
+_LIST_ITEMS = frozenset(
+    {"Tensor", "Tensor?", "Scalar", "SymInt", "int", "float", "bool", "str", "int[]", "float[]", "str[]"}
+)
+_TYPES_HELP = "docs/custom-operators.md lists the types that a library can take"
+
+_TAKEN_NAMESPACES = frozenset(
+    {ATEN, "at", "c10", "caffe2", "opforge", "prim", "prims", "std", "torch", "torchgen"}
+)
+# The generated code's own names: beside the operators in C++ and in Python, and inside each one's struct.
+_INNER_NAMESPACES = frozenset({"_ops", "generated", "meta", "native", "symint"})
+_PACKAGE_NAMES = frozenset({"_C", "_Library", "_library", "_loader", "_torch", "torch", "typing"})
+
+
+def warn_of_missing_shapes(model: Model, python: Iterable[Source], diagnostics: Diagnostics) -> None:
+    """Warns of each custom operator whose results nothing describes to `torch.compile` and `torch.export`.
+
+    That is an unstructured operator outside `aten` that has results, and has neither a Meta or a
+    composite kernel nor a fake. `python` is the library's Python files (for `opforge check`, those
+    beside the operator file). A fake counts if one of them calls `register_fake` with the operator's
+    name, such as "NS::name" or `torch.ops.NS.name.default`. It is read only if a fake is needed.
+    """
+    lacking = [
+        operator
+        for operator in model.operators
+        if operator.schema.namespace != ATEN and not (_has_meta_kernel(operator) or is_shapeless(operator))
+    ]
+    fakes = {name for source in python for name in _fakes_in(source)} if lacking else set()
+    for operator in lacking:
+        schema = operator.schema
+        if schema.returns and schema.qualified not in fakes:
+            diagnostics.warning(
+                operator.origin.name(),
+                f"'{schema.key}' has neither a Meta kernel nor a fake, so torch.compile cannot trace it",
+                f"add 'Meta: {schema.identifier}_meta' under 'dispatch:', "
+                f'or call torch.library.register_fake("{schema.qualified}") in a Python file',
+            )
+
+
+def _has_meta_kernel(operator: Operator) -> bool:
+    return (
+        META in operator.kernels
+        or operator.has_composite_kernel
+        or operator.is_structured
+        or operator.manual_kernel_registration
+    )
+
+
+def is_shapeless(operator: Operator) -> bool:
+    """Whether it writes to its arguments, resizes none, and returns nothing but them."""
+    signature = operator.schema.signature
+    if not signature.returns:
+        return bool(signature.mutated)
+    return not signature.outs and returns_only_written_tensors(signature)
+
+
+def is_inplace_form(signature: Signature) -> bool:
+    """What PyTorch takes the tag `inplace` to promise."""
+    return signature.mutated == signature.arguments[:1] and _returns_what_it_writes(signature)
+
+
+def is_out_form(signature: Signature) -> bool:
+    """What PyTorch takes the tag `out` to promise."""
+    return signature.mutated == signature.outs and _returns_what_it_writes(signature)
+
+
+def _returns_what_it_writes(signature: Signature) -> bool:
+    returned = tuple(map(signature.returned_argument, signature.returns))
+    return (
+        bool(returned)
+        and returned == signature.mutated
+        and all(value.type is TENSOR for value in (*signature.mutated, *signature.returns))
+    )
+
+
+def _fakes_in(source: Source) -> Iterator[str]:
+    try:
+        tree = ast.parse(source.text)
+    except (SyntaxError, ValueError, RecursionError):
+        return
+    for call in ast.walk(tree):
+        if not (isinstance(call, ast.Call) and ast.unparse(call.func).endswith("register_fake")):
+            continue
+        for named in [*call.args[:1], *(word.value for word in call.keywords if word.arg == "op")]:
+            if isinstance(named, ast.Constant):
+                yield str(named.value).removesuffix(".default")
+            else:
+                dotted = ast.unparse(named).removeprefix("torch.").removeprefix("ops.")
+                yield dotted.removesuffix(".default").replace(".", "::", 1)
+
+
+def namespace_fault(name: str) -> str | None:
+    """Why a library cannot have this name, which is also that of its Python package."""
+    if not (name.isidentifier() and name.isascii()):
+        return "it must be letters, digits and '_', and not start with a digit"
+    if keyword.iskeyword(name):
+        return "it is a Python keyword"
+    if name in sys.stdlib_module_names:
+        return "Python has a module of that name"
+    return "it is taken" if name in _TAKEN_NAMESPACES else None
+
+
+def check_library(model: Model, path: str, diagnostics: Diagnostics) -> None:
+    """Reports all that would keep the file at `path` from building, loading or running as a library."""
+    if not model.operators:
+        diagnostics.error(
+            path, "the file declares no operators", "write '- func: NS::name(Tensor x) -> Tensor'"
+        )
+        return
+    first = next((operator for operator in model.operators if operator.schema.namespace != ATEN), None)
+    if first is None:
+        schema = model.operators[0].schema
+        message = "a library's operators need a namespace of their own"
+        diagnostics.error(model.operators[0].origin.name(), message, f"write it like 'my_ops::{schema.key}'")
+        return
+    namespace = first.schema.namespace
+    if fault := namespace_fault(namespace):
+        diagnostics.error(first.origin.name(), f"a library cannot be named '{namespace}': {fault}")
+    for group in model.groups:
+        signature, key = group.out.schema.signature, group.out.schema.key
+        if group.out.is_generated and not group.mutable and signature.mutated != signature.outs:
+            message = f"'{key}' cannot be generated: it must also write to '{signature.mutated[0].name}'"
+            diagnostics.error(group.out.origin.value("autogen", key), message, "declare it, with a kernel")
+    for operator in model.operators:
+        if operator.is_generated:
+            continue
+        if operator.schema.namespace != namespace:
+            diagnostics.error(
+                operator.origin.name(),
+                f"'{operator.schema.key}' is not in the library's namespace '{namespace}'",
+                f"write '{namespace}::{operator.schema.key}'",
+                (first.origin.name(), "the first namespace in the file is the library's"),
+            )
+            continue
+        _check_entry(operator, diagnostics)
+        for where, message in _type_faults(operator):
+            diagnostics.error(where, message, _TYPES_HELP)
+
+
+def _check_entry(operator: Operator, diagnostics: Diagnostics) -> None:
+    schema, origin, signature = operator.schema, operator.origin, operator.schema.signature
+    if keyword.iskeyword(schema.stem) or keyword.iskeyword(schema.overload_name):
+        diagnostics.error(origin.name(), f"the name '{schema.key}' holds a Python keyword", "rename it")
+    elif (
+        schema.stem in _INNER_NAMESPACES | _PACKAGE_NAMES
+        or schema.identifier in STRUCT_MEMBERS
+        or schema.is_dunder
+    ):
+        diagnostics.error(origin.name(), f"the generated code needs the name '{schema.stem}'", "rename it")
+    if operator.ufunc_inner_loop:
+        diagnostics.error(origin.key("ufunc_inner_loop"), "only ATen can have a 'ufunc_inner_loop'")
+    if "inplace_view" in operator.tags:
+        message = "PyTorch cannot trace a custom operator that changes its argument's sizes or strides"
+        diagnostics.error(origin.value("tags", "inplace_view"), message, "return a view")
+    if operator.is_method:
+        message = "a library cannot add methods to Tensor, so this is a function only"
+        diagnostics.warning(origin.value("variants", "method"), message)
+    has_keys = signature.options or any(map(_carries_dispatch_keys, signature.tensors))
+    if not has_keys and operator.kernels and operator.kernels.keys().isdisjoint(COMPOSITE_KEYS):
+        diagnostics.error(
+            origin.key("dispatch"),
+            f"'{schema.key}' takes no tensor to choose a backend by, so no kernel would ever run",
+            "name its kernel under CompositeExplicitAutograd",
+        )
+
+
+def _carries_dispatch_keys(argument: Argument) -> bool:
+    return not (argument.type.name == OPTIONAL and argument.type.element.name == LIST)
+
+
+def _type_faults(operator: Operator) -> Iterator[tuple[Span, str]]:
+    for index, argument in enumerate(operator.schema.arguments):
+        if not _can_pass(argument.type):
+            yield operator.origin.argument(index), f"a library's operator cannot take a '{argument.type}'"
+    for index, result in enumerate(operator.schema.returns):
+        if not _can_pass(result.type):
+            yield operator.origin.result(index), f"a library's operator cannot return a '{result.type}'"
+
+
+def _can_pass(type: Type) -> bool:
+    given = type.required
+    if given.name != LIST:
+        # C++ has one type for `Generator` and `Generator?`, and the dispatcher takes it for the second.
+        return given.name in _PLAIN_TYPES and type.name != "Generator"
+    return given.element.text in _LIST_ITEMS and not (
+        type.name == OPTIONAL and given.element.name == OPTIONAL
+    )
+
+
+def is_view_of_argument(operator: Operator) -> bool:
+    signature = operator.schema.signature
+    return operator.is_view and not signature.mutated and any(tensor.alias for tensor in signature.tensors)
+
+
+def warn_of_untraceable_aliasing(operators: Iterable[Operator], diagnostics: Diagnostics) -> None:
+    """`operators` have no Functionalize kernel, so each depends on what PyTorch can rewrite by itself."""
+    for operator in operators:
+        signature = operator.schema.signature
+        if IMPLICIT in operator.kernels or operator.tags & {"inplace", "out"}:
+            continue
+        if is_view_of_argument(operator):
+            reason = "is a view with no Meta or composite kernel"
+            fix = "make it from PyTorch's own views, and name that kernel under CompositeExplicitAutograd"
+        elif not signature.mutated:
+            continue
+        elif not all(written.type.has_tensor for written in signature.mutated):
+            reason, fix = "writes to an argument that is no tensor", "remove that '!'"
+        elif not all(result.type is TENSOR and result.alias is None for result in signature.returns):
+            reason = "writes to its arguments, and returns something other than new tensors"
+            fix = "return '()' or only new tensors, or give it functional and out variants"
+        else:
+            continue
+        message = f"'{operator.schema.key}' {reason}, so torch.compile cannot trace it"
+        diagnostics.warning(operator.origin.name(), message, fix)

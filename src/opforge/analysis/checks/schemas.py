@@ -1,0 +1,195 @@
+"""Checks of one schema: its names, types and defaults."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal
+
+from opforge.analysis.checks import runtime_rules
+from opforge.analysis.checks.aliasing import check_aliasing
+from opforge.analysis.checks.defaults import default_fault, misread_default
+from opforge.analysis.checks.generated_names import IN_EVERY_KERNEL, STRUCT_MEMBERS, derived_name_clash
+from opforge.analysis.checks.runtime_rules import CLASS_NAME, RUNTIME_TYPES, Fault
+from opforge.diagnostics import Diagnostics, did_you_mean
+from opforge.model.keywords import RESERVED, cpp_objection, objection
+from opforge.model.operator import Operator
+from opforge.model.schema import ATEN, Schema, Signature
+from opforge.model.types import (
+    ATEN_TYPES,
+    LIST,
+    OPTIONAL,
+    OPTIONAL_TENSOR,
+    TUPLE,
+    Argument,
+    Type,
+    make_argument,
+)
+from opforge.releases.profiles import Release
+
+_ATEN_TYPES = ATEN_TYPES & RUNTIME_TYPES
+_LIBRARY_TYPES = _ATEN_TYPES | {"complex", "Any", "Dict", TUPLE}
+# What C++ and Python call the schema's types.
+_FOREIGN_TYPES = {
+    **dict.fromkeys(("int64_t", "int32_t", "size_t", "long"), "int"),
+    **dict.fromkeys(("double", "SymFloat"), "float"),
+    **dict.fromkeys(("string", "String", "string_view"), "str"),
+    **dict.fromkeys(("IntArrayRef", "DimVector"), "int[]"),
+    **dict.fromkeys(("void", "None", "NoneType"), "()"),
+    **{"TensorList": "Tensor[]", "SymIntArrayRef": "SymInt[]", "dtype": "ScalarType"},
+    **{"torch.dtype": "ScalarType", "torch.Tensor": "Tensor"},
+}
+_DOUBTFUL_NAMES = RESERVED | STRUCT_MEMBERS | {"default"}
+
+# Of an unclear schema, not even the kind and the types can be trusted.
+Verdict = Literal["sound", "faulty", "unclear"]
+
+
+class SchemaChecker:
+    """Remembers what was sound, so that each distinct argument and signature is checked once."""
+
+    def __init__(self, release: Release, diagnostics: Diagnostics) -> None:
+        self._release = release
+        self._diagnostics = diagnostics
+        self._sound_signatures: set[tuple[Signature, str, str]] = set()
+        # Each outside ATen, then within it.
+        self._sound_arguments: tuple[set[Argument], set[Argument]] = set(), set()
+        self._sound_forms: tuple[set[object], set[object]] = set(), set()
+
+    def check(self, operator: Operator) -> Verdict:
+        schema, diagnostics = operator.schema, self._diagnostics
+        errors, is_clear = diagnostics.error_count, True
+        if fault := _name_fault(schema):
+            diagnostics.error(operator.origin.name(), *fault)
+        identity = schema.signature, schema.kind, schema.namespace
+        if identity not in self._sound_signatures:
+            messages = diagnostics.count
+            is_clear = self._check_arguments(operator) & self._check_results(operator)
+            is_clear = is_clear and check_aliasing(operator, diagnostics)
+            if "=" in schema.text:
+                self._check_order(operator, is_clear)
+            if diagnostics.count == messages:
+                self._sound_signatures.add(identity)
+        return "sound" if diagnostics.error_count == errors else "faulty" if is_clear else "unclear"
+
+    def _check_order(self, operator: Operator, is_clear: bool) -> None:
+        arguments = operator.schema.arguments
+        if misplaced := runtime_rules.order_fault(operator.schema.signature):
+            index, fault = misplaced
+            # A stray default, or an out argument that lacks its '*', is reported as that.
+            is_stray = all(default_fault(early) for early in arguments[:index] if early.default is not None)
+            if not is_stray and (is_clear or not arguments[index].writes):
+                self._diagnostics.error(operator.origin.argument(index), *fault)
+
+    def _check_arguments(self, operator: Operator) -> bool:
+        """Whether their types are known, and their names tell them apart."""
+        signature, origin, diagnostics = operator.schema.signature, operator.origin, self._diagnostics
+        in_aten, arguments = operator.schema.namespace == ATEN, signature.arguments
+        is_legible = True
+        if signature.more_arguments or signature.more_returns:
+            diagnostics.error(origin.value("func", "..."), "'...' has no C++ signature")
+        if not self._sound_arguments[in_aten].issuperset(arguments):
+            for index, argument in enumerate(arguments):
+                if argument not in self._sound_arguments[in_aten]:
+                    is_legible &= self._check_argument(operator, index, in_aten)
+        names = [argument.name for argument in arguments]
+        if len(set(names)) < len(names):
+            is_legible = False
+            for index, name in enumerate(names):
+                if (first := names.index(name)) < index:
+                    there = origin.argument(first), "it is first declared here"
+                    diagnostics.error(
+                        origin.argument(index), f"the argument '{name}' is repeated", None, there
+                    )
+        if signature.options and "options" in names:
+            message = "the name 'options' is taken: C++ gathers dtype, layout, device and pin_memory in it"
+            diagnostics.error(origin.argument(names.index("options")), message, "rename it")
+        if " _" in signature.text and (clash := derived_name_clash(signature)):
+            message = f"the argument name '{clash}' is one that the generated C++ makes from another's"
+            diagnostics.error(origin.argument(names.index(clash)), message, "rename it")
+        return is_legible
+
+    def _check_argument(self, operator: Operator, index: int, in_aten: bool) -> bool:
+        argument, diagnostics = operator.schema.arguments[index], self._diagnostics
+        name, messages, type_fault = argument.name, diagnostics.count, None
+        if name in RESERVED or name in IN_EVERY_KERNEL:
+            reason = objection(name) or "one that the generated C++ uses itself"
+            message = f"the argument name '{name}' is {reason}"
+            diagnostics.error(operator.origin.argument(index), message, f"rename it, perhaps to '{name}_'")
+        form = argument.annotated_type, argument.default
+        if form not in self._sound_forms[in_aten]:
+            if name in RESERVED:
+                argument = make_argument(f"{name}_", argument.type, argument.alias, argument.default)
+            type_fault = self._type_fault(argument.type, in_aten)
+            if not type_fault and in_aten and argument.type.required.text in ("bool[]", "bool[0]"):
+                message = f"ATen passes '{name}' as a std::array, so its 'bool[]' needs a size"
+                type_fault = message, "write it like 'bool[3]'"
+            if not type_fault and in_aten and argument.writes and argument.type is OPTIONAL_TENSOR:
+                message = f"ATen has no C++ form for '{name}', an optional tensor that is written to"
+                type_fault = message, "remove the '?', or the alias annotation"
+            if fault := type_fault or default_fault(argument) or runtime_rules.argument_fault(argument):
+                diagnostics.error(operator.origin.argument(index), *fault)
+            elif fault := misread_default(argument):
+                diagnostics.warning(operator.origin.argument(index), *fault)
+        if diagnostics.count == messages:
+            self._sound_forms[in_aten].add(form)
+            self._sound_arguments[in_aten].add(argument)
+        return type_fault is None
+
+    def _check_results(self, operator: Operator) -> bool:
+        """Whether their types are known."""
+        names, is_legible = set(), True
+        for index, result in enumerate(operator.schema.returns):
+            fault: Fault | None = None
+            if result.name in RESERVED:
+                fault = f"the result name '{result.name}' is {objection(result.name)}", "rename it"
+            elif result.name and result.name in names:
+                fault = f"the result '{result.name}' is repeated", None
+            elif result.annotated_type not in ("Tensor", "Tensor(a!)"):
+                in_aten = operator.schema.namespace == ATEN
+                fault = self._type_fault(result.type, in_aten) or runtime_rules.argument_fault(result)
+                is_legible &= fault is None
+                if fault is None and result.type.core == "Scalar" and "[" in result.type.text:
+                    fault = (
+                        f"the dispatcher cannot return a '{result.type}'",
+                        "return int[], float[] or Tensor[]",
+                    )
+            if fault:
+                self._diagnostics.error(operator.origin.result(index), *fault)
+            names.add(result.name)
+        return is_legible
+
+    def _type_fault(self, type: Type, in_aten: bool) -> Fault | None:
+        known, name = _ATEN_TYPES if in_aten else _LIBRARY_TYPES, type.name
+        if name == "Dimname" and not self._release.named_tensors:
+            message = f"PyTorch {self._release.name} has no named tensors, so no type 'Dimname'"
+            return message, "if this file is from an older release, name that with --release"
+        if name == OPTIONAL and type.element.name == OPTIONAL:
+            return f"the type '{type}' has a '?' too many", None
+        if name in (OPTIONAL, LIST) or name in known:
+            return next(filter(None, (self._type_fault(part, in_aten) for part in type.elements)), None)
+        if name in _LIBRARY_TYPES or re.fullmatch(CLASS_NAME, name):
+            help = "an operator outside ATen has a namespace, as in 'mylib::name'"
+            return (f"ATen's operators cannot use the type '{type}'", help) if in_aten else None
+        fix = f"write '{_FOREIGN_TYPES[name]}'" if name in _FOREIGN_TYPES else None
+        if name in RUNTIME_TYPES:
+            return f"the type '{type}' has no C++ form", fix
+        return f"unknown type '{type}'", fix or did_you_mean(name, known)
+
+
+def _name_fault(schema: Schema) -> Fault | None:
+    stem, namespace = schema.stem, schema.namespace
+    if namespace == ATEN and stem.endswith("_out"):
+        return f"'{stem}' ends in '_out', which C++ reserves for out variants", f"name it '{stem[:-4]}.out'"
+    if not schema.root:
+        return f"'{stem}' is only a suffix, not a name", None
+    words = namespace, stem, schema.overload_name, schema.identifier
+    if _DOUBTFUL_NAMES.isdisjoint(words) and not schema.overload_name.startswith("__"):
+        return None
+    for word in namespace, stem:
+        if reason := objection(word):
+            return f"'{word}' is {reason}, so it cannot be a name", None
+    if reason := cpp_objection(schema.identifier):
+        return f"'{schema.key}' is '{schema.identifier}' in C++, which is {reason}", None
+    if namespace == ATEN and schema.identifier in STRUCT_MEMBERS:
+        return f"'{schema.key}' cannot name an operator's C++ struct, which has a member of that name", None
+    return runtime_rules.name_fault(schema)

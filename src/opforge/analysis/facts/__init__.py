@@ -1,0 +1,1 @@
+"""Passes that add what entries imply."""

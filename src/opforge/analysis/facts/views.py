@@ -1,0 +1,121 @@
+"""Pairs each view with its copying and its in-place form."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from itertools import product
+from typing import get_args
+
+from opforge.analysis.checks.generated_names import IN_VIEW_METAS, IN_VIEW_METAS_OF_LISTS
+from opforge.analysis.facts.families import essence
+from opforge.diagnostics import Diagnostics, Span
+from opforge.model.dispatch import IMPLICIT, NON_FUNCTIONAL
+from opforge.model.groups import ViewGroup
+from opforge.model.operator import Operator, Quirk
+from opforge.model.schema import ATEN, Kind
+from opforge.model.types import TENSOR, TENSOR_LIST
+
+
+def form_view_groups(
+    operators: Sequence[Operator], tainted: Collection[str], diagnostics: Diagnostics
+) -> list[ViewGroup]:
+    relatives = {
+        (schema.namespace, schema.root, schema.kind, essence(schema.signature)): operator
+        for operator in operators
+        if (schema := operator.schema).root.endswith(("_copy", "_scatter")) or operator.is_view
+    }
+    view_roots = {
+        operator.schema.root
+        for operator in operators
+        if operator.is_view and operator.schema.kind != "inplace"
+    }
+    position = {key: index for index, key in enumerate(relatives)}
+    groups: list[tuple[int, ViewGroup]] = []
+    for view in operators:
+        schema = view.schema
+        if not view.is_view or schema.root in tainted or Quirk.GROUPS_DESPITE_VIEW in view.quirks:
+            continue
+        if schema.kind == "inplace":
+            if schema.root not in view_roots and schema.namespace == ATEN:
+                message = f"'{schema.key}' is tagged inplace_view, but there is no view '{schema.root}'"
+                diagnostics.error(view.origin.value("tags", "inplace_view"), message)
+            continue
+        is_inverse = schema.root.endswith("_inverse")
+        copy_root = schema.root.removesuffix("inverse") + "scatter" if is_inverse else f"{schema.root}_copy"
+        shape = essence(schema.signature)
+        copy = relatives.get((schema.namespace, copy_root, "functional", shape))
+        group = ViewGroup(
+            view,
+            copy,
+            relatives.get((schema.namespace, schema.root, "inplace", shape)),
+            decomposes=IMPLICIT in view.kernels,
+            generates_copy=copy is not None and not is_inverse,
+            functionalized=Quirk.FUNCTIONALIZED_BY_HAND not in view.quirks,
+        )
+        # Outside ATen, a view need not take part in ATen's scheme of copies and inverses.
+        takes_part = schema.namespace == ATEN or (copy is not None and "view_copy" in copy.tags)
+        if takes_part and copy_root not in tainted and _is_sound(group, copy_root, diagnostics):
+            # The inverses are members of one struct, in the order of each group's first entry.
+            keys = product([schema.namespace], (schema.root, copy_root), get_args(Kind), [shape])
+            groups.append((min(position[key] for key in keys if key in position), group))
+    return [group for _, group in sorted(groups, key=lambda placed: placed[0])]
+
+
+def _is_sound(group: ViewGroup, copy_root: str, diagnostics: Diagnostics) -> bool:
+    view, copy, inplace = group.view, group.copy, group.inplace
+    schema, errors = view.schema, diagnostics.error_count
+    arguments, results = schema.arguments, [result.type for result in schema.returns]
+    if "inplace_view" in view.tags:
+        message = f"'{schema.key}' is tagged inplace_view, so its name must end in '_'"
+        diagnostics.error(view.origin.value("tags", "inplace_view"), message)
+    elif group.decomposes and copy is None:
+        pass
+    elif (
+        not arguments
+        or arguments[0].type is not TENSOR
+        or [a for a in arguments if a.alias] != [arguments[0]]
+    ):
+        diagnostics.error(
+            view.origin.name(), f"the view '{schema.key}' must alias its first argument, a Tensor, alone"
+        )
+    elif results not in ([TENSOR], [TENSOR_LIST]):
+        diagnostics.error(
+            view.origin.result(0), f"the view '{schema.key}' must return one tensor or one list"
+        )
+    elif copy is None:
+        message = (
+            f"the view '{schema.key}' needs '{copy_root}', with the same arguments, for functionalization"
+        )
+        diagnostics.error(
+            view.origin.name(), message, f"declare it with a {NON_FUNCTIONAL} kernel and 'tags: view_copy'"
+        )
+    elif "view_copy" not in copy.tags:
+        diagnostics.error(
+            copy.origin.name(),
+            f"'{copy.schema.key}' copies a view, so it needs the tag view_copy",
+            "add 'tags: view_copy'",
+            _here(view),
+        )
+    elif group.generates_copy and NON_FUNCTIONAL not in copy.kernels:
+        message = f"'{copy.schema.key}' must name the {NON_FUNCTIONAL} kernel that is generated for it"
+        diagnostics.error(copy.origin.key("dispatch"), message, related=_here(view))
+    if not group.decomposes and schema.namespace == ATEN:
+        _check_argument_names(view, diagnostics)
+    if inplace and group.decomposes and IMPLICIT not in inplace.kernels:
+        message = f"'{inplace.schema.key}' must decompose, as '{schema.key}' does"
+        diagnostics.error(inplace.origin.key("dispatch"), message, related=_here(view))
+    return diagnostics.error_count == errors
+
+
+def _check_argument_names(view: Operator, diagnostics: Diagnostics) -> None:
+    has_many = any(result.type is TENSOR_LIST for result in view.schema.returns)
+    taken = IN_VIEW_METAS | IN_VIEW_METAS_OF_LISTS if has_many else IN_VIEW_METAS
+    for index, argument in enumerate(view.schema.arguments):
+        # The viewed tensor is no part of a view meta.
+        if argument.name in (taken if index else ("reapply_views",)):
+            message = f"the argument name '{argument.name}' is one that a view's generated C++ uses itself"
+            diagnostics.error(view.origin.argument(index), message, "rename it, here and in the view's copy")
+
+
+def _here(view: Operator) -> tuple[Span, str]:
+    return view.origin.name(), "the view is declared here"

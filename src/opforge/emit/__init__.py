@@ -1,0 +1,1 @@
+"""The code writer, and the pieces of C++ that several targets share."""

@@ -1,0 +1,30 @@
+"""The hand-written headers that generated sources share."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+_FOLDER = os.path.join(os.path.dirname(__file__), "support")
+
+# Those of the sources that define, dispatch and register operators.
+DISPATCH_HEADERS = ("Dispatch.h", "Functionalize.h", "Register.h", "Signature.h", "Structured.h")
+
+
+def support_files(names: Iterable[str], prefix: str = "") -> dict[str, str]:
+    """By path, for a tree whose sources stand in the folder `prefix`."""
+    return {f"{prefix}opforge/{name}": support_text(name) for name in names}
+
+
+def support_text(name: str) -> str:
+    with open(os.path.join(_FOLDER, name), encoding="utf-8") as file:
+        return file.read()
+
+
+def with_support(source: str, *names: str) -> str:
+    """Includes support headers above the first namespace, where the templates have no placeholder.
+
+    The path is relative, so it holds wherever the tree is installed.
+    """
+    lines = "".join(f'#include "opforge/{name}"\n' for name in names)
+    return source.replace("\nnamespace ", f"\n{lines}\nnamespace ", 1)

@@ -1,0 +1,1 @@
+"""The C calling conventions: the bindings' ABI, and AOTInductor's."""

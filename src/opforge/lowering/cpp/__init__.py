@@ -1,0 +1,1 @@
+"""Typed C++: each schema in each of ATen's calling conventions."""

@@ -1,0 +1,153 @@
+"""An operator's C++ prototype in each convention, lowered once per distinct signature."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from opforge.lowering.cpp.convert import OPTIONS_TYPE, arguments_for, forward
+from opforge.lowering.cpp.prototypes import Dialect, Parameter, Prototype
+from opforge.lowering.cpp.types import Convention, Style
+from opforge.model.groups import Group
+from opforge.model.operator import Operator
+from opforge.model.schema import Signature
+from opforge.model.types import OPTIONAL, make_argument, make_type
+from opforge.releases.profiles import Release
+
+
+class ApiForm(NamedTuple):
+    """One C++ overload of an operator, named by the operator's stem and `suffix`."""
+
+    suffix: str
+    symint: bool
+    prototype: Prototype
+    # The arguments with which it calls the dispatcher's form.
+    call: str
+
+
+class Lowering:
+    _dialect_class: type[Dialect] = Dialect
+
+    def __init__(self, release: Release) -> None:
+        self._release = release
+        self._dialects: dict[tuple[Convention, bool, bool, bool], Dialect] = {}
+        self._dispatcher: dict[tuple[Signature, bool, bool, bool], Prototype] = {}
+        self._native: dict[tuple[Signature, bool, bool, bool], Prototype] = {}
+        self._api: dict[tuple[Signature, bool, bool, frozenset[str]], list[ApiForm]] = {}
+        self._meta: dict[tuple[Signature, bool], Prototype] = {}
+
+    def dialect(self, operator: Operator, convention: Convention, symint: bool) -> Dialect:
+        const_ref, list_ref = operator.use_const_ref_for_mutable_tensors, operator.is_structured
+        key = convention, symint, const_ref, list_ref
+        if key not in self._dialects:
+            stores = convention == "stored" and self._release.view_metas_own_tensors
+            style = Style(convention, symint, self._release.string_view, const_ref, list_ref, stores)
+            self._dialects[key] = self._dialect_class(style)
+        return self._dialects[key]
+
+    def dispatcher(self, operator: Operator, symint: bool = True) -> Prototype:
+        """The arguments in the schema's order, as the dispatcher passes them."""
+        signature = operator.schema.signature
+        symint = symint and signature.has_symint
+        key = signature, symint, operator.use_const_ref_for_mutable_tensors, operator.is_structured
+        prototype = self._dispatcher.get(key)
+        if prototype is None:
+            dialect = self.dialect(operator, "dispatcher", symint)
+            prototype = Prototype(dialect.returns(signature.returns), dialect.parameters(signature.arguments))
+            self._dispatcher[key] = prototype
+        return prototype
+
+    def native(self, operator: Operator, symint: bool) -> Prototype:
+        """What the author of an unstructured kernel defines."""
+        signature = operator.schema.signature
+        key = signature, symint, operator.use_const_ref_for_mutable_tensors, operator.is_structured
+        prototype = self._native.get(key)
+        if prototype is None:
+            dialect = self.dialect(operator, "native", symint)
+            parameters = dialect.parameters(signature.arguments)
+            for option in signature.options:
+                optional = make_argument(option.name, make_type(OPTIONAL, option.type.required))
+                parameters[signature.arguments.index(option)] = dialect[optional].with_default("{}")
+            prototype = Prototype(dialect.returns(signature.returns), parameters, defaults=not signature.outs)
+            self._native[key] = prototype
+        return prototype
+
+    def api(self, operator: Operator) -> list[ApiForm]:
+        """The overloads in `at::`. The last takes the dispatcher's arguments as they are."""
+        signature = operator.schema.signature
+        key = (
+            signature,
+            operator.use_const_ref_for_mutable_tensors,
+            operator.is_structured,
+            operator.cpp_no_default_args,
+        )
+        forms = self._api.get(key)
+        if forms is None:
+            forms = self._api[key] = self._api_forms(operator, symint=False)
+            if signature.has_symint:
+                forms += self._api_forms(operator, symint=True)
+        return forms
+
+    def _api_forms(self, operator: Operator, symint: bool) -> list[ApiForm]:
+        signature, goal = operator.schema.signature, self.dispatcher(operator)
+        faithful = self.dispatcher(operator, symint)
+        parameters = list(faithful.parameters)
+        if hidden := operator.cpp_no_default_args:
+            parameters = [p.with_default(None) if p.name in hidden else p for p in parameters]
+        if signature.outs:
+            parameters = parameters[len(signature.inputs) :] + parameters[: len(signature.inputs)]
+        elif signature.options:
+            start = signature.arguments.index(signature.options[0])
+            parameters[start : start + 4] = [Parameter("options", OPTIONS_TYPE, _options_default(signature))]
+        convenient = Prototype(faithful.returns, parameters, defaults=True)
+        suffix = "_symint" if symint else ""
+        call = forward(faithful, goal)
+        if signature.outs:
+            return [
+                ApiForm(f"{suffix}_out", symint, convenient, call),
+                ApiForm(f"{suffix}_outf", symint, faithful, call),
+            ]
+        if signature.options:
+            folded = ApiForm(suffix, symint, convenient, forward(convenient, goal))
+            return [folded, ApiForm(suffix, symint, faithful, call)]
+        return [ApiForm(suffix, symint, convenient, call)]
+
+    def methods(self, operator: Operator) -> list[ApiForm]:
+        """The overloads as members of Tensor."""
+        goal, this = self.dispatcher(operator).parameters, {"self": "const_cast<Tensor&>(*this)"}
+        forms = []
+        for form in self.api(operator):
+            free = form.prototype
+            parameters = [parameter for parameter in free.parameters if parameter.name != "self"]
+            prototype = Prototype(free.returns, parameters, defaults=free.declaration != free.definition)
+            forms.append(
+                ApiForm(form.suffix, form.symint, prototype, ", ".join(arguments_for(parameters, goal, this)))
+            )
+        return forms
+
+    def meta(self, group: Group) -> Prototype:
+        """A structured operator's shape function."""
+        key = signature, precomputes = group.functional.schema.signature, bool(group.out.precomputed)
+        if key not in self._meta:
+            parameters = self.dialect(group.out, "structured", False).parameters(signature.arguments)
+            self._meta[key] = Prototype("meta_return_ty" if precomputes else "void", parameters)
+        return self._meta[key]
+
+    def impl(self, group: Group) -> Prototype:
+        """A structured operator's kernel, which takes precomputed values in place of some arguments."""
+        signature, precomputed = group.out.schema.signature, group.out.precomputed
+        inputs = list(signature.inputs)
+        if precomputed:
+            inputs = [
+                value for given in inputs for value in precomputed.replacements.get(given.name, (given,))
+            ]
+            inputs += precomputed.additions
+        return Prototype(
+            "void", self.dialect(group.out, "structured", False).parameters((*inputs, *signature.outs))
+        )
+
+
+def _options_default(signature: Signature) -> str | None:
+    defaults = [option.default for option in signature.options]
+    if defaults == ["None"] * 4:
+        return "{}"
+    return "at::kLong" if defaults[0] == "long" else None

@@ -1,0 +1,1 @@
+"""Schemas as Python signatures."""

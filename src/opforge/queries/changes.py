@@ -1,0 +1,61 @@
+"""The operators that differ between two models."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from opforge.model.canonical import canonical_schema, settings
+from opforge.model.model import Model
+from opforge.model.operator import IMPLIED_TAGS, Operator
+from opforge.queries.compatibility import why_incompatible
+
+
+class Change(NamedTuple):
+    kind: Literal["added", "removed", "changed"]
+    name: str
+    # Why callers break, if they do.
+    breaks: str | None
+    old: str | None
+    new: str | None
+    # What differs beside the schema.
+    details: list[str]
+
+
+def changes_between(old: Model, new: Model) -> list[Change]:
+    changes = []
+    for name in sorted({*old.by_name, *new.by_name}):
+        before, after = old.by_name.get(name), new.by_name.get(name)
+        was, now = (str(canonical_schema(side.schema)) if side else None for side in (before, after))
+        if before is None:
+            changes.append(Change("added", name, None, was, now, []))
+        elif after is None:
+            changes.append(Change("removed", name, "it is gone", was, now, []))
+        else:
+            signatures = before.schema.signature, after.schema.signature
+            breaks = None if signatures[0] is signatures[1] else why_incompatible(*signatures)
+            details = list(_details(before, after))
+            if breaks or details or was != now:
+                changes.append(Change("changed", name, breaks, was, now, details))
+    return changes
+
+
+def _details(before: Operator, after: Operator) -> Iterator[str]:
+    # Which tags are implied depends on the release, and is no change to the operator.
+    old, new = (settings(side._replace(tags=side.tags - IMPLIED_TAGS)) for side in (before, after))
+    for key, was in old.items():
+        now = new[key]
+        if was == now:
+            continue
+        if key == "dispatch" and isinstance(was, dict) and isinstance(now, dict):
+            for backend in sorted({*was, *now}):
+                if was.get(backend) != now.get(backend):
+                    yield f"dispatch {backend}: {_show(was.get(backend))} -> {_show(now.get(backend))}"
+        else:
+            yield f"{key}: {_show(was)} -> {_show(now)}"
+
+
+def _show(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(value)}]"
+    return "none" if value is None else str(value).removeprefix("at::native::")

@@ -1,0 +1,1 @@
+"""Bindings for other languages. Each language builds on `c`."""

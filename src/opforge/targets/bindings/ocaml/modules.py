@@ -1,0 +1,137 @@
+"""`ops.mli` and `ops.ml`: each operator as an OCaml function over its stub."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from opforge.lowering.c.abi import CFunction, CType
+from opforge.targets.bindings.c.text import NOTICE
+from opforge.targets.bindings.ocaml.literals import default_expression, string_literal
+from opforge.targets.bindings.ocaml.names import labels
+from opforge.targets.bindings.ocaml.stubs import returned_arguments, stub_symbols
+
+_BUILT_IN = {"int", "float", "bool", "string"}
+_MOST_UNLABELLED = 3
+_WIDTH = 100
+# OCaml reads strings inside comments, so a comment may hold only those that are sure to end.
+_PLAIN_SCHEMA = re.compile(r"""([^"'\\{}@]|"[\w ]*"|'[\w ]*')*""")
+
+
+class _Parameter(NamedTuple):
+    name: str
+    type: CType
+    # `?`, `~`, or nothing for an unlabelled one.
+    mark: str
+    default: str | None
+
+    @property
+    def in_type(self) -> str:
+        label = {"?": f"?{self.name}:", "~": f"{self.name}:", "": ""}[self.mark]
+        return label + _spell(self.type._replace(optional=False))
+
+    @property
+    def pattern(self) -> str:
+        return f"?({self.name} = {self.default})" if self.default else self.mark + self.name
+
+    @property
+    def passed(self) -> str:
+        return f"(Some {self.name})" if self.default and self.type.optional else self.name
+
+
+def interface(functions: Sequence[CFunction], names: Mapping[str, str]) -> str:
+    values = [_declaration(function, names[function.schema.qualified]) for function in functions]
+    summary = "(** ATen's operators. Each raises {!Aten.Error} if PyTorch refuses the call. *)"
+    return "\n\n".join([f"(* {NOTICE} *)", summary, *values]) + "\n"
+
+
+def implementation(functions: Sequence[CFunction], names: Mapping[str, str]) -> str:
+    values = [_definition(function, names[function.schema.qualified]) for function in functions]
+    return "\n\n".join([f"(* {NOTICE} *)", *values]) + "\n"
+
+
+def _parameters(function: CFunction) -> list[_Parameter]:
+    """In the schema's order."""
+    values = function.parameters
+    required = [value.source.default is None and not value.type.optional for value in values]
+    leading = takewhile(
+        lambda index: (
+            required[index]
+            and not values[index].source.keyword_only
+            and (index == 0 or values[index].type.element in ("tensor", "scalar"))
+        ),
+        range(len(values)),
+    )
+    count = len(list(leading))
+    unlabelled = count if count <= _MOST_UNLABELLED else 1
+    marks = ["" if index < unlabelled else "~" if needed else "?" for index, needed in enumerate(required)]
+    return [
+        _Parameter(name, value.type, mark, default_expression(value))
+        for name, value, mark in zip(labels(function.schema.arguments), values, marks)
+    ]
+
+
+def _in_call_order(parameters: list[_Parameter]) -> list[_Parameter]:
+    """The unlabelled go last, so that `|>` works and omitted options take their defaults."""
+    return [parameter for mark in ("?", "~", "") for parameter in parameters if parameter.mark == mark]
+
+
+def _needs_unit(parameters: list[_Parameter]) -> bool:
+    return all(parameter.mark for parameter in parameters)
+
+
+def _spell(type: CType) -> str:
+    name = type.element if type.element in _BUILT_IN else f"{type.element.capitalize()}.t"
+    return name + " option" * type.optional_items + " list" * type.is_list + " option" * type.optional
+
+
+def _result(function: CFunction) -> str:
+    return " * ".join([_spell(result.type) for result in function.results]) or "unit"
+
+
+def _filled(start: str, words: Sequence[str], indent: str) -> str:
+    lines = [start]
+    for word in words:
+        if len(lines[-1]) + len(word) < _WIDTH:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(indent + word)
+    return "\n".join(lines)
+
+
+def _typed(start: str, types: Sequence[str], result: str, *rest: str) -> str:
+    return _filled(f"{start} :", [*(f"{type} ->" for type in types), result, *rest], "  ")
+
+
+def _declaration(function: CFunction, name: str) -> str:
+    parameters = _parameters(function)
+    types = [parameter.in_type for parameter in _in_call_order(parameters)] + ["unit"] * _needs_unit(
+        parameters
+    )
+    return f"{_typed(f'val {name}', types, _result(function))}\n{_documentation(str(function.schema))}"
+
+
+def _documentation(schema: str) -> str:
+    if not _PLAIN_SCHEMA.fullmatch(schema):
+        return f"[@@ocaml.doc {string_literal(f'{{v {schema} v}}'.encode())}]"
+    # `(*, int a)` and `Tensor(a -> *)` would open and close a comment.
+    spaced = schema.replace("(*", "( *").replace("*)", "* )")
+    return _filled("(**", re.split(r"(?<=,) ", f"[{spaced}] *)"), "    ")
+
+
+def _definition(function: CFunction, name: str) -> str:
+    parameters = _parameters(function)
+    returned = ", ".join([parameters[index].name for index in returned_arguments(function)])
+    symbols = [f'"{symbol}"' for symbol in stub_symbols(function)]
+    types = [_spell(parameter.type) for parameter in parameters] or ["unit"]
+    # No label has a prime inside it, so none can hide the stub.
+    stub = f"stub'{function.symbol}"
+    external = _typed(f"external {stub}", types, "unit" if returned else _result(function), "=", *symbols)
+    patterns = [parameter.pattern for parameter in _in_call_order(parameters)] + ["()"] * _needs_unit(
+        parameters
+    )
+    head = _filled(f"let {name}", [*patterns, "="], "    ")
+    call = _filled(f"  {stub}", [parameter.passed for parameter in parameters] or ["()"], "    ")
+    return f"{external}\n{head}\n{call}" + (f";\n  {returned}" if returned else "")

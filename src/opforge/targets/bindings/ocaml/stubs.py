@@ -1,0 +1,81 @@
+"""`ops_stubs.c`: from OCaml's values to the C ABI and back. `project/src/stubs.h` has the conversions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from opforge.lowering.c.abi import CFunction, CType, CValue
+from opforge.targets.bindings.c.text import NOTICE, comment, with_arguments
+
+# With more arguments than this, bytecode passes an array.
+_MOST_DIRECT = 5
+# The collector could free these while the runtime lock is released. The call itself retains tensors.
+_ROOTED = ("generator", "storage")
+
+
+def stub_symbols(function: CFunction) -> list[str]:
+    native = f"ml_{function.symbol}"
+    return [f"byte_{function.symbol}", native] if len(function.parameters) > _MOST_DIRECT else [native]
+
+
+def returned_arguments(function: CFunction) -> list[int]:
+    """The arguments that an in-place or out operator gives back, which OCaml returns as they are."""
+    signature = function.schema.signature
+    found = [signature.returned_argument(result) if result.writes else None for result in signature.returns]
+    indices = [
+        signature.arguments.index(argument)
+        for argument, result in zip(found, signature.returns)
+        if argument and argument.type is result.type
+    ]
+    return indices if len(indices) == len(found) else []
+
+
+def stubs_source(functions: Sequence[CFunction]) -> str:
+    top = f'{comment(NOTICE)}\n#include <opforge/aten.h>\n\n#include "stubs.h"'
+    return "\n\n".join([top, *map(_stub, functions)]) + "\n"
+
+
+def _kind(type: CType) -> str:
+    return (
+        f"{type.element}{'_option' * type.optional_items}{'_list' * type.is_list}{'_option' * type.optional}"
+    )
+
+
+def _to_ocaml(result: CValue) -> str:
+    suffix = "_aliased" if result.source.alias and result.type.element == "tensor" else ""
+    return f"ml_of_{_kind(result.type)}{suffix}(c_{result.name})"
+
+
+def _stub(function: CFunction) -> str:
+    parameters = function.parameters
+    results = () if returned_arguments(function) else function.results
+    roots = [f"CAMLxparam1(v_{value.name});" for value in parameters if value.type.element in _ROOTED]
+    roots += ["CAMLlocal1(tuple);"] * (len(results) > 1)
+    places = [f"&c_{result.name}" for result in results] or ["NULL"] * len(function.results)
+    arguments = [f"c_{value.name}" for value in parameters] + places
+
+    lines = ["CAMLparam0();", *roots] if roots else []
+    lines.append("ML_CALL(call);")
+    for value in parameters:
+        lines.append(
+            f"{value.type.declare(f'c_{value.name}')} = ml_{_kind(value.type)}(&call, v_{value.name});"
+        )
+    lines += [f"{result.type.declare(f'c_{result.name}')};" for result in results]
+    lines.append("ml_enter_writing(&call);" if function.schema.signature.mutated else "ml_enter(&call);")
+    lines.append(with_arguments(f"  ml_leave(&call, {function.symbol}", arguments, ");").lstrip())
+    answer = _to_ocaml(results[0]) if results else "Val_unit"
+    if len(results) > 1:
+        answer = "tuple"
+        lines.append(f"tuple = caml_alloc_tuple({len(results)});")
+        # Tensors first: the other conversions can raise, which would leak them.
+        for index, result in sorted(enumerate(results), key=lambda pair: pair[1].type.element != "tensor"):
+            lines.append(f"Store_field(tuple, {index}, {_to_ocaml(result)});")
+    lines.append(f"CAMLreturn({answer});" if roots else f"return {answer};")
+
+    *bytecode, native = stub_symbols(function)
+    values = [f"value v_{value.name}" for value in parameters] or ["ML_UNIT"]
+    text = "\n  ".join([with_arguments(f"value {native}", values, " {"), *lines]) + "\n}"
+    for symbol in bytecode:
+        forward = with_arguments(f"  return {native}", [f"argv[{at}]" for at in range(len(values))], ";")
+        text += f"\n\nvalue {symbol}(ML_ARGV) {{\n{forward}\n}}"
+    return text
