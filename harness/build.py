@@ -1,6 +1,7 @@
 """Generates ATen, and builds it into a library that takes the place of PyTorch's own code."""
 
 import hashlib
+import json
 import os
 import re
 import shutil
@@ -8,9 +9,10 @@ import sys
 import tempfile
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from harness.cost import Cost, measured
 from harness.pytorch import REPOSITORY, PyTorch, run
 
 NATIVE = Path(__file__).parent / "native"
@@ -28,6 +30,8 @@ UFUNC_FLAGS = (
 )
 NOT_ON_CPU = re.compile(r"CUDA|XPU|HPU|MTIA|MPS|Everything")
 INCLUDE = re.compile(rb'^\s*#\s*include\s*[<"]([^>"]+)', re.M)
+# Written beside a result once it is whole.
+COST = "cost.json"
 
 
 @dataclass(frozen=True)
@@ -122,16 +126,17 @@ class Compiler:
             if (path := pending.pop()) not in seen:
                 seen[path], included = self.scan(path)
                 pending += included
-        recipe = repr((self.identity, self.command, flags, source)).encode()
+        # Without the repository's own place, so that two checkouts can share a cache.
+        recipe = repr((self.identity, self.command, flags, source)).replace(str(REPOSITORY), "").encode()
         return hashlib.sha256(recipe + b"".join(sorted(seen.values()))).hexdigest()[:24]
 
     def compile(self, source: str, flags: Sequence[str] = (), suffix: str = ".o") -> Path:
         folder = self.cache / self.digest(source, flags)
         result = folder / (Path(source).stem + suffix)
-        if not (folder / "done").exists():
+        if not (folder / COST).exists():
             folder.mkdir(exist_ok=True)
-            run([*self.command, *flags, "-c", source, "-o", str(result)], cwd=self.tree)
-            (folder / "done").touch()
+            cost = measured([*self.command, *flags, "-c", source, "-o", str(result)], cwd=self.tree)
+            (folder / COST).write_text(json.dumps({"version": 1, **asdict(cost)}))
         return result
 
     def compile_all(self, sources: Sequence[str]) -> list[Path]:
@@ -149,6 +154,12 @@ class Compiler:
 
     def link(self, objects: Sequence[Path], library: Path, flags: Sequence[str] = ()) -> Path:
         return link(self.pytorch, objects, library, ["-shared", *flags])
+
+
+def cost_of(result: Path) -> Cost:
+    """What it took to compile a result of `Compiler.compile`."""
+    kept = json.loads((result.parent / COST).read_text())
+    return Cost(kept["seconds"], kept["peak_megabytes"])
 
 
 def link(pytorch: PyTorch, objects: Sequence[Path], result: Path, flags: Sequence[str]) -> Path:

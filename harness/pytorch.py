@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import yaml
@@ -51,6 +52,15 @@ class PyTorch:
         version = re.search(r"__version__ = '(.*)'", (folder / "version.py").read_text())
         assert version
         return PyTorch(python, folder, version[1])
+
+    @property
+    def release(self) -> str:
+        """The version as `tools/release` takes it."""
+        return self.version.partition("+")[0]
+
+    @cached_property
+    def python_headers(self) -> str:
+        return run([self.python, "-c", "import sysconfig; print(sysconfig.get_path('include'))"]).strip()
 
     @property
     def aten(self) -> Path:

@@ -1,0 +1,83 @@
+"""The output of `opforge autograd` or of PyTorch's own generator, laid out for the compiler."""
+
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.build import TORCHGEN, Compiler
+from harness.pytorch import REPOSITORY, PyTorch, run
+
+INSTALL = "torch/csrc"
+GENERATED = f"{INSTALL}/autograd/generated"
+NOT_IN_THE_WHEEL = ("FunctionalInverses.h", "ViewMetaClasses.h")
+
+
+def generate_reference(pytorch: PyTorch, tree: Path) -> Path:
+    if not (done := tree / "done").exists():
+        run([str(REPOSITORY / "tools/autograd-reference"), pytorch.release, str(tree / INSTALL)])
+        done.touch()
+    return tree
+
+
+def opforge_command(packaged: Path, install: Path) -> list[str]:
+    """`packaged` holds ATen/ and autograd/, as torchgen/packaged does."""
+    return [
+        *(sys.executable, "-m", "opforge", "autograd"),
+        *("--native-functions-path", str(packaged / "ATen/native/native_functions.yaml")),
+        *("--tags-path", str(packaged / "ATen/native/tags.yaml")),
+        *("--autograd-dir", str(packaged / "autograd")),
+        *("--install-dir", str(install)),
+    ]
+
+
+def generate(pytorch: PyTorch, tree: Path, *flags: str) -> Path:
+    run([*opforge_command(pytorch.aten.parent, tree / INSTALL), *flags])
+    return tree
+
+
+def add_missing_headers(pytorch: PyTorch, tree: Path, work: Path) -> None:
+    """Every tree compiles against the wheel's ATen. Two of its headers are not installed."""
+    kept = work / "missing-headers"
+    if not kept.exists():
+        work.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            command = [pytorch.python, *TORCHGEN[1:], "-s", str(pytorch.aten), "-d", f"{scratch}/ATen"]
+            run(
+                [*command, "--aoti-install-dir", scratch, "--update-aoti-c-shim", "--generate", "sources"],
+                cwd=scratch,
+            )
+            kept.mkdir()
+            for name in NOT_IN_THE_WHEEL:
+                if Path(scratch, "ATen", name).exists():
+                    shutil.copy(Path(scratch, "ATen", name), kept)
+    shutil.copytree(kept, tree / "ATen", dirs_exist_ok=True)
+
+
+def sources(tree: Path) -> list[str]:
+    """What PyTorch's build compiles."""
+    paths = sorted(tree.glob(f"{INSTALL}/*/generated/*.cpp"))
+    return [str(path.relative_to(tree)) for path in paths if "Everything" not in path.name]
+
+
+def is_python(source: str) -> bool:
+    """Whether it belongs to libtorch_python."""
+    return "python" in Path(source).name.lower()
+
+
+def family(source: str) -> str:
+    return re.sub(r"_\d+$", "", Path(source).stem)
+
+
+def source_flags(pytorch: PyTorch, source: str) -> list[str]:
+    if not is_python(source):
+        return []
+    return ["-UCAFFE2_BUILD_MAIN_LIB", "-DTHP_BUILD_MAIN_LIB", "-isystem", pytorch.python_headers]
+
+
+def compiler(pytorch: PyTorch, tree: Path, work: Path, flags: Sequence[str], jobs: int = 1) -> Compiler:
+    add_missing_headers(pytorch, tree, work)
+    api = ["-isystem", str(pytorch.folder / "include/torch/csrc/api/include")]
+    return Compiler(pytorch, tree, work / "cache", ["-DAT_PER_OPERATOR_HEADERS", *api, *flags], jobs)
