@@ -19,4 +19,4 @@ class File(NamedTuple):
     text: Callable[[], str]
     # The prefix of the CMake list that names it, if one does.
     listed_in: str | None = ""
-    folder: Literal["install", "aoti", "headeronly"] = "install"
+    folder: Literal["install", "aoti", "headeronly", "testing"] = "install"

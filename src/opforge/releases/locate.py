@@ -13,6 +13,8 @@ from opforge.releases.profiles import RELEASES, Release, nearest_release, parse_
 
 _IN_CHECKOUT = os.path.join("aten", "src", "ATen")
 _IN_WHEEL = os.path.join("torchgen", "packaged", "ATen")
+_AUTOGRAD_IN_CHECKOUT = os.path.join("tools", "autograd")
+_AUTOGRAD_IN_WHEEL = os.path.join("torchgen", "packaged", "autograd")
 _SHIM_LIST = os.path.join("torchgen", "aoti", "fallback_ops.py")
 # The data lies three folders below the root, in a checkout and in a wheel alike.
 _DEPTH = 4
@@ -91,6 +93,25 @@ def find_release(folder: str, version: str | None, diagnostics: Diagnostics) -> 
         message = f"PyTorch {version} has no profile of its own; using the nearest, {release.name}"
         diagnostics.add(Diagnostic("note", where, message))
     return release
+
+
+def default_autograd_folder() -> str | None:
+    root = installed_root()
+    folders = [_AUTOGRAD_IN_CHECKOUT]
+    if root:
+        folders += os.path.join(root, _AUTOGRAD_IN_WHEEL), os.path.join(root, _AUTOGRAD_IN_CHECKOUT)
+    return next(filter(os.path.isdir, folders), None)
+
+
+def find_autograd_folder(folder: str | None) -> str:
+    """`folder` is what the user gave, if anything."""
+    help = "--autograd-dir names the folder that holds derivatives.yaml and templates/"
+    folder = folder or default_autograd_folder()
+    if folder is None:
+        fail(None, f"there is no {_AUTOGRAD_IN_CHECKOUT} here, and PyTorch is not installed", help)
+    if not os.path.isdir(folder):
+        fail(folder, "no such folder", help)
+    return folder
 
 
 def find_shim_list(folder: str) -> str | None:

@@ -15,7 +15,7 @@ _KEYS = (
 _OPERATOR_KEYS = ("include_all_overloads", "name", "is_root_operator", "is_used_for_training", "debug_info")
 
 
-def read_selection(source: Source, diagnostics: Diagnostics) -> Selection:
+def read_selection(source: Source, diagnostics: Diagnostics, for_training: bool = False) -> Selection:
     reader = ValueReader(source, diagnostics)
     everything, overloads, operators = False, set(), set()
     for name, (key, node) in reader.mapping(
@@ -30,8 +30,18 @@ def read_selection(source: Source, diagnostics: Diagnostics) -> Selection:
                 settings = reader.mapping(operator, value, "include_all_overloads: true")
                 for unknown in settings.keys() - _OPERATOR_KEYS:
                     reader.unknown_key(settings[unknown][0], _OPERATOR_KEYS)
+                trained = settings.get("is_used_for_training")
+                if for_training and trained and not reader.boolean("is_used_for_training", trained[1]):
+                    continue
                 overloads.add(operator)
                 flag = settings.get("include_all_overloads")
                 if flag is None or reader.boolean("include_all_overloads", flag[1]):
                     operators.add(operator)
     return Selection(everything, frozenset(overloads), frozenset(operators))
+
+
+def read_name_list(source: Source, diagnostics: Diagnostics) -> Selection:
+    """The older format: a plain list, in which each name stands for all overloads."""
+    items = ValueReader(source, diagnostics).scalars("an operator", parse_yaml(source, diagnostics))
+    names = frozenset(item.text.strip().partition(".")[0] for item in items)
+    return Selection(False, names, names)

@@ -1,0 +1,66 @@
+"""What every family of `opforge autograd` is given."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
+from typing import Final, TypeVar
+
+from opforge.emit.files import File, Render
+from opforge.lowering.cpp.conventions import Lowering
+from opforge.model.configuration import Selection
+from opforge.model.derivatives import Derivatives
+from opforge.model.model import Model
+from opforge.model.operator_lists import OperatorLists
+from opforge.releases.autograd import autograd_facts
+from opforge.releases.profiles import Release
+
+# Where nearly every file goes, under the install folder.
+GENERATED: Final = "autograd/generated/"
+
+_Item = TypeVar("_Item")
+
+
+class AutogradBuild:
+    def __init__(
+        self,
+        model: Model,
+        release: Release,
+        lists: OperatorLists,
+        derivatives: Derivatives,
+        selection: Selection,
+        render: Render,
+        render_aten: Render,
+    ) -> None:
+        self.model = model
+        self.release = release
+        self.facts = autograd_facts(release)
+        self.lists = lists
+        self.derivatives = derivatives
+        # The operators that are selected at all. `derivatives` holds those selected for training.
+        self.selection = selection
+        # The templates of the autograd folder, and those of ATen.
+        self.render = render
+        self.render_aten = render_aten
+        self.lowering = Lowering(release)
+
+
+def sharded(
+    stem: str,
+    count: int,
+    numbered: Callable[[], Iterable[tuple[int, _Item]]],
+    text: Callable[[Sequence[_Item], str], str],
+) -> Iterator[File]:
+    """`stem_0.cpp` and so on, and `stemEverything.cpp`, which is for reading only.
+
+    `numbered` runs once, when a text is first needed, and gives each item with any number that
+    decides its shard. `text` is given a file's items, and its suffix, such as `_0`.
+    """
+    items = cache(lambda: list(numbered()))
+
+    def shard(number: int) -> str:
+        return text([item for key, item in items() if key % count == number], f"_{number}")
+
+    for number in range(count):
+        yield File(f"{GENERATED}{stem}_{number}.cpp", partial(shard, number))
+    yield File(f"{GENERATED}{stem}Everything.cpp", lambda: text([item for _, item in items()], "Everything"))

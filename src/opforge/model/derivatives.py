@@ -1,0 +1,159 @@
+"""What autograd does for each operator: the table that analysis makes of a derivatives file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from opforge.model.formulas import Entry, Formula, Rule
+from opforge.model.operator import Operator
+from opforge.model.types import Argument, Type
+
+
+class Saved(NamedTuple):
+    """A value that a node keeps for the backward pass: an argument, a result, or a part of either."""
+
+    # As Python shows it after `_saved_`, such as `self` or `self_sym_sizes`.
+    name: str
+    # `SymInt[]` for sizes. TensorOptions, TensorGeometry and TypeAndSize are in no schema.
+    type: Type
+    # The name of the argument or the result.
+    source: str
+    is_output: bool
+    # The C++ that takes the part, with `{0}` for the source, such as `{0}.sym_sizes()`.
+    part: str = "{0}"
+
+    @property
+    def holds_tensors(self) -> bool:
+        """Whether it is kept as a SavedVariable or a list of them, in a member whose name ends in `_`."""
+        return self.type.has_tensor
+
+
+class Use(NamedTuple):
+    """A name in a formula, resolved.
+
+    `gradient` is that of the first result, and the `name` of a `tangent` or `primal` is the argument's.
+    """
+
+    role: Literal["gradient", "argument", "result", "tangent", "primal"]
+    name: str
+
+
+# C++ text, and between it what each name stands for.
+Expression = tuple[str | Saved | Use, ...]
+
+
+class Gradient(NamedTuple):
+    """The formula for the gradients of some arguments."""
+
+    rule: Rule
+    targets: tuple[str, ...]
+    expression: Expression
+    saved: tuple[Saved, ...]
+
+
+class Node(NamedTuple):
+    """A struct of Functions.h, such as `MulBackward0`."""
+
+    name: str
+    operator: Operator
+    # The arguments that have a gradient, in the schema's order.
+    inputs: tuple[Argument, ...]
+    gradients: tuple[Gradient, ...]
+    # Those from arguments by name, then those from results.
+    saved: tuple[Saved, ...]
+    # The names that formulas give the incoming gradients, such as `grad` or `grad_values`, with their positions.
+    incoming: Mapping[str, int]
+    is_traceable: bool
+    # Whether a formula asks if the graph will be run again.
+    asks_retention: bool
+    # Whether each formula is for one element of the operator's lists.
+    is_foreach: bool = False
+
+
+class Tangent(NamedTuple):
+    """The formula for the tangents of some results. Every variant of `operator` that has none uses it."""
+
+    # Unique among the file's tangents.
+    name: str
+    operator: Operator
+    rule: Rule
+    # Positions among the results.
+    results: tuple[int, ...]
+    expression: Expression
+    # The arguments whose having a tangent makes it run. With none, it always runs.
+    triggers: tuple[str, ...]
+    # Whether it is for one element of the operator's lists.
+    is_foreach: bool = False
+
+
+class Formulas(NamedTuple):
+    """What one entry says for one dispatch key."""
+
+    entry: Entry
+    operator: Operator
+    # Absent if no argument has a gradient.
+    node: Node | None
+    tangents: tuple[Tangent, ...]
+    non_differentiable: frozenset[str]
+    output_differentiability: tuple[bool, ...] | None
+    # C++ that says whether the one result is differentiable in this call.
+    condition: Formula | None
+
+
+class Recording(NamedTuple):
+    """An operator's generated kernel under one autograd key."""
+
+    operator: Operator
+    key: str
+    # Its own, or those of the operator that it is a variant of.
+    formulas: Formulas | None
+    # For each argument of the formulas' operator, this operator's.
+    arguments: Mapping[str, Argument]
+    # The tensors that might be differentiated, and those of them that the node has an edge to.
+    inputs: tuple[Argument, ...]
+    edges: tuple[Argument, ...]
+    # Positions among the results.
+    outputs: tuple[int, ...]
+    # False if it only passes the call on.
+    records: bool
+    # The C++ condition under which a value is saved, with `{0}` for the node. By the value's name.
+    guards: Mapping[str, str]
+    # Whether it makes a node for each element of its lists.
+    per_element: bool
+    is_view: bool
+    allows_complex: bool
+    resets_accumulator: bool
+    # What a debug build checks: that arguments stay the same tensors, and that results are new ones.
+    checks_arguments: bool
+    checks_new_tensors: bool
+    checks_new_storage: bool
+    # The argument whose storage the result must share.
+    aliased: str | None
+
+
+class View(NamedTuple):
+    """An operator whose results autograd tracks as views."""
+
+    operator: Operator
+    base: str
+    is_differentiable: bool
+    # Whether `as_strided` cannot stand in for it, as it changes more than sizes and strides.
+    always_replays: bool
+
+
+class Derivatives(NamedTuple):
+    """Operators go by their qualified names. In a selective build, `entries` and `formulas` are still whole."""
+
+    entries: Sequence[Entry] = ()
+    # By operator and then by key: those of its own entry, or those that it shares or is given.
+    formulas: Mapping[str, Mapping[str, Formulas]] = {}
+    nodes: Sequence[Node] = ()
+    # The keys that any entry names.
+    keys: Sequence[str] = ()
+    recordings: Sequence[Recording] = ()
+    # The operators whose backward pass fails, through PyTorch's boxed fallback.
+    not_implemented: Sequence[Operator] = ()
+    views: Sequence[View] = ()
+    # The operators whose results get a new version.
+    writers: Sequence[Operator] = ()

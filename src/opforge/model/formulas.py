@@ -1,0 +1,76 @@
+"""A derivatives file as it is written: entries, their rules, and the C++ of each."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Final, NamedTuple
+
+from opforge.diagnostics import Span
+
+# The key of the formulas that hold wherever no other does.
+DEFAULT: Final = "Default"
+
+
+class Name(NamedTuple):
+    text: str
+    # Within the text that it was found in.
+    offset: int
+
+    @property
+    def end(self) -> int:
+        return self.offset + len(self.text)
+
+
+class Formula(NamedTuple):
+    """A YAML scalar that is read as C++."""
+
+    text: str
+    # The text with the insides of comments and strings blanked, so that offsets hold for both.
+    code: str
+    # The identifiers that could be variables: not those after `.` or `->`, nor beside `::`.
+    names: tuple[Name, ...]
+    whole: Span
+
+    def uses(self, name: str) -> bool:
+        return any(found.text == name for found in self.names)
+
+    def span(self, offset: int, length: int = 1) -> Span:
+        """YAML may have quoted, escaped or folded the text, so its characters are looked for in turn."""
+        source, position, size = self.whole
+        written = source.text[position : position + size]
+        if written == self.text:
+            return Span(source, position + offset, length)
+        index = written.find("\n") if written[:1] in ("|", ">") else -1
+        for character in "".join(self.text[: offset + 1].split()):
+            index = max(written.find(character, index + 1), index)
+        return Span(source, position + max(index, 0), length)
+
+    def span_of(self, name: Name) -> Span:
+        return self.span(name.offset, len(name.text))
+
+
+class Rule(NamedTuple):
+    """`self, other: formula`. It is a gradient if it names arguments, and a tangent if it names results."""
+
+    key: Formula
+    formula: Formula
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return tuple(part.strip() for part in self.key.text.split(","))
+
+
+class RuleSet(NamedTuple):
+    # The dispatch key where it is written, or else the entry's name.
+    span: Span
+    rules: Sequence[Rule]
+
+
+class Entry(NamedTuple):
+    # The value of `name`: the operator's schema.
+    name: Formula
+    # By DEFAULT or an autograd dispatch key, in the file's order.
+    by_key: Mapping[str, RuleSet]
+    # For each result, a boolean or a C++ condition.
+    output_differentiability: tuple[bool | Formula, ...] | None = None
+    output_differentiability_span: Span | None = None
