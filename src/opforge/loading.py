@@ -6,6 +6,7 @@ import os
 from collections.abc import Collection
 
 from opforge.analysis.checks.runtime_rules import refusals
+from opforge.analysis.checks.tags import reconcile_tags
 from opforge.analysis.pipeline import analyse
 from opforge.diagnostics import Diagnostic, Diagnostics, Source, Span, fail
 from opforge.model.declarations import Declarations
@@ -53,8 +54,8 @@ def load_model(
     ignored_keys: Collection[str] = (),
 ) -> Model:
     """Raises OpforgeError with every fault. Warnings stay in `diagnostics`."""
-    tags = read_tags(read_source(tags_path), diagnostics)
     declarations = read_operators(read_source(operators_path), diagnostics)
+    tags = _tags(tags_path, declarations, diagnostics)
     model = analyse(declarations, tags, release, diagnostics, ignored_keys)
     diagnostics.raise_on_errors()
     return model
@@ -80,10 +81,15 @@ def load_file(
     if tags_path is None and any(operator.tags for operator in declarations.operators):
         message = "its tags are not checked: no tags.yaml is beside it, and PyTorch is not installed"
         diagnostics.add(Diagnostic("note", path, message, "name a tags file with --tags"))
-    tags = read_tags(read_source(tags_path), diagnostics) if tags_path else None
+    tags = _tags(tags_path, declarations, diagnostics) if tags_path else None
     model = analyse(declarations, tags, release, diagnostics)
     diagnostics.raise_on_errors()
     return model, release
+
+
+def _tags(path: str, declarations: Declarations, diagnostics: Diagnostics) -> tuple[str, ...] | None:
+    declared = read_tags(read_source(path), diagnostics)
+    return None if declared is None else reconcile_tags(declared, declarations.operators, diagnostics)
 
 
 def _aten_folder_of(path: str) -> str | None:

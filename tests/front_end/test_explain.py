@@ -5,7 +5,8 @@ import torch
 
 import opforge as package
 from opforge.model.dispatch import COMPOSITE_KEYS
-from opforge.queries.explanation import explain, find_operators
+from opforge.queries.explanation import explain
+from opforge.queries.names import find_operators
 from opforge.releases.profiles import nearest_release
 from tests.front_end.helpers import CASES, OPERATORS, write
 from tests.trees import make_checkout
@@ -47,7 +48,7 @@ def test_a_structured_operator(opforge):
     "name", ["add.Tensor", "aten::add.Tensor", "aten.add.Tensor", "torch.ops.aten.add.Tensor"]
 )
 def test_the_ways_to_name_an_overload(name, model):
-    assert find_operators(model, name) == [model.by_name["aten::add.Tensor"]]
+    assert find_operators(model.operators, name) == [model.by_name["aten::add.Tensor"]]
 
 
 def test_a_bare_name_lists_its_overloads(opforge, model):
@@ -55,7 +56,7 @@ def test_a_bare_name_lists_its_overloads(opforge, model):
     assert sorted(listed) == ["add.Scalar", "add.Scalar_out", "add.Tensor", "add.out"]
     assert "blend.out(" not in section(opforge("explain", "peel", CLEAN).stdout, "Dispatch")
     assert "aten::blend.out(" in section(opforge("explain", "blend", CLEAN).stdout, "Other overloads")
-    assert find_operators(model, "abs.default") == [model.by_name["aten::abs"]]
+    assert find_operators(model.operators, "abs.default") == [model.by_name["aten::abs"]]
 
 
 @pytest.mark.parametrize(

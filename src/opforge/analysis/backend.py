@@ -11,7 +11,7 @@ from opforge.model.dispatch import BACKEND_KEYS, Kernel
 from opforge.model.model import Model
 from opforge.model.operator import Operator
 from opforge.model.registration import Registration, Strategy
-from opforge.model.schema import ATEN
+from opforge.queries.names import OperatorNames
 
 _Listed = dict[str, tuple[Operator, Mention]]
 
@@ -19,7 +19,8 @@ _Listed = dict[str, tuple[Operator, Mention]]
 def resolve_backend(file: BackendFile, model: Model, diagnostics: Diagnostics) -> Backend:
     key, span = file.backend
     autograd_key = f"Autograd{key}"
-    lists = {name: _look_up(mentions, model, diagnostics) for name, mentions in file.lists.items()}
+    names = OperatorNames(model.operators)
+    lists = {name: _look_up(mentions, names, diagnostics) for name, mentions in file.lists.items()}
     if key not in BACKEND_KEYS:
         fix = f"{did_you_mean(key, BACKEND_KEYS) or ''} A device that PyTorch has no key for takes 'PrivateUse1'"
         diagnostics.error(span, f"unknown backend '{key}'", fix.strip())
@@ -51,21 +52,16 @@ def resolve_backend(file: BackendFile, model: Model, diagnostics: Diagnostics) -
     )
 
 
-def _look_up(mentions: Sequence[Mention], model: Model, diagnostics: Diagnostics) -> _Listed:
+def _look_up(mentions: Sequence[Mention], names: OperatorNames, diagnostics: Diagnostics) -> _Listed:
     found: _Listed = {}
     for mention in mentions:
-        name = mention.name if "::" in mention.name else f"{ATEN}::{mention.name}"
-        if operator := model.by_name.get(name):
-            found[name] = operator, mention
+        if operator := names.one(mention.name):
+            found[operator.schema.qualified] = operator, mention
         else:
-            known = [operator.schema.key for operator in model.operators]
-            overloads = [key for key in known if key.startswith(f"{mention.name}.")]
-            fix = (
-                f"name an overload: {', '.join(overloads)}"
-                if overloads
-                else did_you_mean(mention.name, known)
-            )
-            diagnostics.error(mention.span, f"unknown operator '{mention.name}'", fix)
+            fix = names.advice(mention.name)
+            # Where nothing is near, the list is likely another release's, or has a vendor's own operators.
+            cause = None if fix else "not in ATen"
+            diagnostics.error(mention.span, f"unknown operator '{mention.name}'", fix, cause=cause)
     return found
 
 

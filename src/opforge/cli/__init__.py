@@ -7,9 +7,12 @@ from __future__ import annotations
 
 import argparse
 import gc
+import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -45,9 +48,23 @@ def main(arguments: Sequence[str]) -> int:
     return status
 
 
+def _repair_surroundings() -> None:
+    """What a process inherits from the build system or the daemon that starts it."""
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        # In this order each takes its own descriptor, which the next file to be opened would get.
+        stream = getattr(sys, name) or open(os.devnull, mode, encoding="utf-8")  # noqa: SIM115
+        setattr(sys, name, stream)
+        if mode == "w" and isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    if hasattr(signal, "SIGCHLD"):
+        # While it is ignored, a child's exit status is lost.
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+
+
 def run() -> NoReturn:
     # The model holds no cycles and lives to the end, so collecting and freeing it is wasted time.
     gc.disable()
+    _repair_surroundings()
     try:
         try:
             status = main(sys.argv[1:])
@@ -60,6 +77,7 @@ def run() -> NoReturn:
     except BrokenPipeError:
         status = 141
     except OSError as error:
-        print(f"{error.filename or 'opforge'}: error: {error.strerror}", file=sys.stderr)
+        with suppress(OSError):
+            print(f"{error.filename or 'opforge'}: error: {error.strerror}", file=sys.stderr, flush=True)
         status = 1
     os._exit(status)

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from opforge.analysis.backend import missing_kernels, resolve_backend
 from opforge.cli.aten_options import add_release, add_source_path, open_templates
+from opforge.cli.output_options import add_force
 from opforge.diagnostics import Diagnostics
 from opforge.loading import load_model
 from opforge.lowering.cpp.conventions import Lowering
@@ -42,6 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add_source_path(parser, "--aten")
     add_release(parser)
+    add_force(parser)
 
 
 def run(options: Namespace, diagnostics: Diagnostics) -> int:
@@ -55,7 +57,7 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
     diagnostics.raise_on_errors()
     files = backend_files(backend, aten.release, open_templates(aten).render)
     if not options.dry_run:
-        write_tree(options.output_dir, files)
+        write_tree(options.output_dir, files, options.force)
     return 0
 
 

@@ -9,6 +9,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from opforge.cli.aten_options import add_release, add_source_path
+from opforge.cli.output_options import add_force
 from opforge.diagnostics import Diagnostic, Diagnostics, fail
 from opforge.loading import load_model
 from opforge.lowering.c.abi import lower_operators
@@ -30,6 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="DIR", required=True, help="the project's folder")
     add_source_path(parser, "-s", "--source-path")
     add_release(parser)
+    add_force(parser)
     parser.add_argument(
         "--ops",
         metavar="PATTERN",
@@ -65,7 +67,7 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
     )
     # A file of its own, so that neither CMake nor dune needs the path quoted.
     files["libtorch.path"] = f"{libtorch or ''}\n"
-    write_tree(options.output, files)
+    write_tree(options.output, files, options.force)
 
     if message := _mismatch(libtorch, aten.release):
         diagnostics.add(Diagnostic("note", libtorch, message, "name the PyTorch to use with --libtorch"))

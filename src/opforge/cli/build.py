@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import filecmp
 import keyword
 import os
 import shlex
-import shutil
 import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
@@ -15,6 +13,7 @@ from pathlib import Path
 from opforge.analysis.checks.library import warn_of_missing_shapes
 from opforge.analysis.facts.library import kernels_only_under, plan_library
 from opforge.cli.file_options import add_file_options
+from opforge.cli.output_options import add_force
 from opforge.compiling import ninja, toolchain
 from opforge.compiling.failures import report_unmet
 from opforge.diagnostics import Diagnostics, Source, Span, fail
@@ -22,10 +21,9 @@ from opforge.loading import load_file
 from opforge.lowering.cpp.library import LibraryLowering
 from opforge.model.dispatch import BACKEND_OF_KEY
 from opforge.model.library import Library
-from opforge.output.writer import write_tree
+from opforge.output.writer import check_tree, write_tree
 from opforge.syntax.files import read_source
 from opforge.targets.library import package
-from opforge.targets.library.frames import MARK
 from opforge.targets.library.headers import obligations
 
 _CPP_SUFFIXES = (".cpp", ".cc", ".cxx")
@@ -65,6 +63,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         )
     parser.add_argument("-v", "--verbose", action="store_true", help="show each command")
     add_file_options(parser)
+    add_force(parser)
 
     # As with a compiler, a source may follow an option. A command's parser has no setting for that.
     def intermixed(arguments: Sequence[str], namespace: Namespace) -> tuple[Namespace, list[str]]:
@@ -82,20 +81,23 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
     modules = _modules(python, library, diagnostics)
     warn_of_missing_shapes(model, python, diagnostics)
     destination = os.path.join(options.output, library.namespace)
-    _check_destination(destination)
     diagnostics.raise_on_errors()
 
     lowering = LibraryLowering(release)
     headers = package.headers(library, lowering)
     cpp = headers | package.sources(library, lowering, release)
     if options.sources_only:
-        write_tree(destination, cpp | package.python_files(library, modules, None))
+        write_tree(destination, cpp | package.python_files(library, modules, None), options.force)
         print(f"wrote {destination}: compile its {package.SOURCE} and your kernels into its {package.BINARY}")
         return 0
 
     job = _job(options, library, kernels, diagnostics)
+    files = headers | package.python_files(library, modules, toolchain.torch_version())
+    if not options.force:
+        check_tree(destination, files | {package.BINARY: ""})
+        check_tree(job.folder, cpp | dict.fromkeys(ninja.intruders(job), ""))
     with ninja.claim(job.folder):
-        write_tree(job.folder, cpp)
+        write_tree(job.folder, cpp, options.force)
         print(f"building {library.namespace}", flush=True)
         binary, log = ninja.build(job)
         if binary is None:
@@ -103,8 +105,7 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
             report_unmet(log, obligations(library, lowering), header, diagnostics)
             diagnostics.raise_on_errors()
             fail(None, f"'{library.namespace}' did not build; the reason is above")
-        write_tree(destination, headers | package.python_files(library, modules, toolchain.torch_version()))
-        _install(binary, os.path.join(destination, package.BINARY))
+        write_tree(destination, {**files, package.BINARY: Path(binary).read_bytes()}, options.force)
     count = len(library.operators)
     print(f"{destination}: {count} operator{'s' * (count != 1)} in {time.perf_counter() - started:.1f} s")
     return 0
@@ -146,12 +147,6 @@ def _modules(python: Sequence[Source], library: Library, diagnostics: Diagnostic
     return modules
 
 
-def _check_destination(destination: str) -> None:
-    module = Path(destination, "__init__.py")
-    if module.is_file() and MARK.encode() not in module.read_bytes():
-        fail(str(module), "opforge did not write this package, and will not overwrite it", "name another -o")
-
-
 def _job(options: Namespace, library: Library, kernels: Sequence[str], diagnostics: Diagnostics) -> ninja.Job:
     if obstacle := toolchain.cpp_obstacle():
         fail(None, *obstacle)
@@ -187,9 +182,3 @@ def _needs_cuda(
         key, (operator, *_) = named[0]
         fail(operator.origin.value("dispatch", key), f"cannot build a {key} kernel: {missing}", _WITHOUT_CUDA)
     return obstacle is None
-
-
-def _install(binary: str, place: str) -> None:
-    """By a rename, as a running process may have the old one mapped."""
-    if not (os.path.isfile(place) and filecmp.cmp(binary, place, shallow=False)):
-        os.replace(shutil.copy(binary, f"{place}.new"), place)

@@ -9,6 +9,7 @@ from opforge.cli.report import print_json
 from opforge.diagnostics import Diagnostics, OpforgeError
 from opforge.loading import load_file
 from opforge.queries.changes import Change, changes_between
+from opforge.queries.names import select_operators
 
 JSON_VERSION = 1
 
@@ -16,6 +17,13 @@ JSON_VERSION = 1
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("old", metavar="OLD", help="the earlier operator file")
     parser.add_argument("new", metavar="NEW", help="the later operator file")
+    parser.add_argument(
+        "--ops",
+        metavar="PATTERN",
+        nargs="+",
+        action="extend",
+        help="compare only these operators, such as add, add.Tensor or 'linalg_*' (default: all)",
+    )
     add_file_options(parser)
     parser.add_argument("--format", choices=["text", "json"], default="text", help="(default: text)")
     parser.set_defaults(no_warnings=True)
@@ -31,6 +39,10 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
     if diagnostics.error_count:
         return 1
     changes = changes_between(*models)
+    if options.ops:
+        both = [operator for model in models for operator in model.operators]
+        chosen = {operator.schema.qualified for operator in select_operators(both, options.ops, diagnostics)}
+        changes = [change for change in changes if change.name in chosen]
     if options.format == "json":
         print_json({"version": JSON_VERSION, "changes": [change._asdict() for change in changes]})
     elif changes:

@@ -19,7 +19,8 @@ from opforge.model.model import Model
 from opforge.model.operator import Operator
 from opforge.model.schema import ATEN
 from opforge.queries.description import added_code, describe, list_code, list_overloads
-from opforge.queries.explanation import explain, find_operators, library_restricted_to, restricted_to
+from opforge.queries.explanation import explain, library_restricted_to, restricted_to
+from opforge.queries.names import find_operators
 from opforge.releases.locate import find_aten, find_shim_list
 from opforge.releases.profiles import Release
 from opforge.syntax.files import read_source
@@ -47,7 +48,7 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
         aten = find_aten(options.source_path, version, diagnostics)
         path, version = aten.operators, aten.release.name
     model, release = load_file(path, options.tags, version, diagnostics)
-    found = find_operators(model, options.name)
+    found = find_operators(model.operators, options.name)
     if len(found) > 1:
         print(list_overloads(found))
         return 0

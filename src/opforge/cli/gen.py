@@ -59,7 +59,9 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
     }
     roots = [] if options.dry_run else [folder for name, folder in folders.items() if used.get(name, True)]
     lists_folder = os.path.dirname(os.path.abspath(options.output_dependencies or "."))
-    with Writer(dict.fromkeys(roots + [lists_folder] * bool(options.output_dependencies))) as writer:
+    with Writer(
+        dict.fromkeys(roots + [lists_folder] * bool(options.output_dependencies)), options.force
+    ) as writer:
         if not options.dry_run:
             run_all([partial(_stage, family, build, folders, writer) for family in chosen])
         if options.output_dependencies:
@@ -92,6 +94,13 @@ def _prepare(options: Namespace, has_sources: bool, diagnostics: Diagnostics) ->
     model = load_model(
         aten.operators, aten.tags, aten.release, diagnostics, ignored_keys(flags, aten.release)
     )
+    if not flags.selection.everything:
+        from opforge.queries.names import resolve_selection
+
+        path = options.op_selection_yaml_path
+        flags = flags._replace(
+            selection=resolve_selection(flags.selection, model.operators, path, diagnostics)
+        )
     if aten.release.native_aot:
         model = _with_native_aot(model, aten, options.native_aot_ops_dir, diagnostics)
     config = configure(

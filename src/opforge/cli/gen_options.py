@@ -6,6 +6,7 @@ from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
 from opforge.cli.aten_options import add_no_warnings, add_release
+from opforge.cli.output_options import add_force
 from opforge.targets.aten.families import PARTS
 
 
@@ -24,6 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     }
     add_release(parser)
     add_no_warnings(parser)
+    add_force(parser)
     flag(
         "input",
         "-s",

@@ -7,6 +7,7 @@ import shlex
 from argparse import ArgumentParser, Namespace
 
 from opforge.analysis.checks.library import namespace_fault
+from opforge.cli.output_options import add_force
 from opforge.diagnostics import Diagnostics, fail
 from opforge.model.keywords import objection
 from opforge.output.writer import write_tree
@@ -18,6 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "namespace", metavar="NS", help="the name of the operators' namespace and of the package"
     )
     parser.add_argument("-o", "--output", metavar="DIR", help="the project's folder (default: NS)")
+    add_force(parser)
 
 
 def run(options: Namespace, diagnostics: Diagnostics) -> int:
@@ -30,9 +32,13 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
         fail(None, f"a project cannot be named '{name}': pip takes no name that starts or ends with '_'")
     files = project_files(name)
     for path in files:
-        if os.path.lexists(os.path.join(folder, path)):
-            fail(os.path.join(folder, path), "the file exists already", "name another folder with -o")
-    write_tree(folder, files)
+        if os.path.lexists(os.path.join(folder, path)) and not options.force:
+            fail(
+                os.path.join(folder, path),
+                "the file exists already",
+                "name another folder with -o, or pass --force",
+            )
+    write_tree(folder, files, options.force, mark=False)
     print(
         f"wrote {folder}. To build and test it:\n  cd {shlex.quote(folder)}\n  pip install . pytest\n  pytest"
     )

@@ -18,6 +18,7 @@ from opforge.compiling.toolchain import search_path
 from opforge.diagnostics import fail
 
 _NAME = "library"
+_CLAIM = "claim"
 _STEP = re.compile(r"(\[\d+/\d+\]) .* -o (\S.*?) *")
 _CHATTER = (
     "FAILED: ",
@@ -57,11 +58,18 @@ def claim(folder: str) -> Iterator[None]:
     import fcntl
 
     os.makedirs(folder, exist_ok=True)
-    with open(os.path.join(folder, "claim"), "w") as file:
+    with open(os.path.join(folder, _CLAIM), "a") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         # cpp_extension's own lock outlives a killed build, and the next would wait for ever.
         Path(folder, "lock").unlink(missing_ok=True)
         yield
+
+
+def intruders(job: Job) -> list[str]:
+    """The names that the build writes or removes, unless an earlier build has made the folder its own."""
+    if os.path.exists(os.path.join(job.folder, _CLAIM)):
+        return []
+    return ["build.ninja", "lock", f"{_NAME}.so", *map(_object_name, job.sources)]
 
 
 def check_paths(paths: Sequence[str]) -> None:

@@ -19,6 +19,8 @@ class Diagnostic(NamedTuple):
     message: str
     help: str | None = None
     related: Related | None = None
+    # Messages with one cause are shown as one, even where their words differ.
+    cause: str | None = None
 
     def __str__(self) -> str:
         return f"{self.where or 'opforge'}: {self.severity}: {self.message}"
@@ -55,14 +57,24 @@ class Diagnostics:
             self.add(diagnostic)
 
     def error(
-        self, where: Span | str | None, message: str, help: str | None = None, related: Related | None = None
+        self,
+        where: Span | str | None,
+        message: str,
+        help: str | None = None,
+        related: Related | None = None,
+        cause: str | None = None,
     ) -> None:
-        self.add(Diagnostic("error", where, message, help, related))
+        self.add(Diagnostic("error", where, message, help, related, cause))
 
     def warning(
-        self, where: Span | str | None, message: str, help: str | None = None, related: Related | None = None
+        self,
+        where: Span | str | None,
+        message: str,
+        help: str | None = None,
+        related: Related | None = None,
+        cause: str | None = None,
     ) -> None:
-        self.add(Diagnostic("warning", where, message, help, related))
+        self.add(Diagnostic("warning", where, message, help, related, cause))
 
     def in_order(self) -> list[Diagnostic]:
         return sorted(dict.fromkeys(self._found), key=_position)

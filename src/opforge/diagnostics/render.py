@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Final
 
+from opforge.diagnostics.folding import fold
 from opforge.diagnostics.messages import Diagnostic
 from opforge.diagnostics.source import Span
 
@@ -19,7 +20,7 @@ def render(diagnostics: Iterable[Diagnostic], colour: bool = False) -> str:
         return f"\033[{_COLOURS[role]}m{text}\033[0m" if colour else text
 
     lines = []
-    for diagnostic in diagnostics:
+    for diagnostic, others in fold(diagnostics):
         parts = [(diagnostic.where, diagnostic.severity, diagnostic.message)]
         if diagnostic.related:
             parts.append((diagnostic.related[0], "note", diagnostic.related[1]))
@@ -30,6 +31,8 @@ def render(diagnostics: Iterable[Diagnostic], colour: bool = False) -> str:
                 gutter = f"{where.line:5}"
                 carets = " " * indent + paint("^" * length, severity)
                 lines += [f"{gutter} | {text}", f"{' ' * len(gutter)} | {carets}"]
+        if others:
+            lines.append(f"  {paint('note:', 'note')} {others}")
         if diagnostic.help:
             lines.append(f"  {paint('help:', 'help')} {diagnostic.help}")
     return "".join(f"{line}\n" for line in lines)
@@ -56,7 +59,7 @@ def as_json(diagnostics: Iterable[Diagnostic]) -> dict[str, object]:
                 "help": help,
                 "related": related and {**_place(related[0]), "message": related[1]},
             }
-            for severity, where, message, help, related in diagnostics
+            for severity, where, message, help, related, _ in diagnostics
         ],
     }
 

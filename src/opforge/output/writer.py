@@ -1,36 +1,55 @@
 """Writes files so that a failed or killed run leaves each one whole.
 
 Changed files go to a staging folder beside their place, and are renamed into it once all are
-written. A file whose text is unchanged keeps its time stamp.
+written. A file whose text is unchanged keeps its time stamp. A file that no generator wrote stops
+the run before any is renamed, unless `force` is given.
 """
 
 from __future__ import annotations
 
 import os
+import signal
 import sys
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from types import TracebackType
 
-from opforge.diagnostics import fail
+from opforge.diagnostics import OpforgeError, fail
+from opforge.output.ownership import marked, refusal, verdict
 
 _STAGING_PREFIX = ".opforge-staging-"
 _BINARY = getattr(os, "O_BINARY", 0)
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+# What is staged, and its place.
+_Move = tuple[str, str]
 
 
-def write_tree(root: str, files: Mapping[str, str]) -> int:
+def write_tree(root: str, files: Mapping[str, str | bytes], force: bool = False, mark: bool = True) -> int:
     """Writes texts by their paths under `root`, and returns how many changed."""
-    with Writer([root]) as writer:
+    with Writer([root], force) as writer:
         for path, text in files.items():
-            writer.stage(root, path, text)
+            writer.stage(root, path, text, mark)
         return writer.commit()
+
+
+def check_tree(root: str, files: Mapping[str, str | bytes]) -> None:
+    """Raises what `write_tree` would for the user's files, so that a long job can ask first."""
+    places = {os.path.join(root, path): text for path, text in files.items()}
+    if refused := [
+        refusal(place)
+        for place, text in places.items()
+        if os.path.lexists(place) and verdict(place, _encoded(text)) == "refuse"
+    ]:
+        raise OpforgeError(refused)
 
 
 class Writer:
     """One run's changes under some root folders. A forked process may stage files too."""
 
-    def __init__(self, roots: Iterable[str]) -> None:
+    def __init__(self, roots: Iterable[str], force: bool = False) -> None:
+        self._force = force
         token = os.urandom(6).hex()
         self._staging = {
             root: os.path.join(root, f"{_STAGING_PREFIX}{token}-{index}") for index, root in enumerate(roots)
@@ -57,8 +76,10 @@ class Writer:
             _remove(staging)
         self._locks.close()
 
-    def stage(self, root: str, path: str, text: str) -> None:
-        data, place = text.encode(), f"{root}/{path}"
+    def stage(self, root: str, path: str, text: str | bytes, mark: bool = True) -> None:
+        """Without `mark`, the file is the user's from then on."""
+        data, place = _encoded(text), f"{root}/{path}"
+        data = marked(place, data) if mark else data
         try:
             if not (self._is_folder(place.rpartition("/")[0]) and _holds(place, data)):
                 _create(f"{self._staging[root]}/{path}", data)
@@ -68,9 +89,15 @@ class Writer:
     def commit(self) -> int:
         """Moves every staged file into its place, and returns how many there were."""
         try:
-            return sum(
-                _move(staging, root) for root, staging in self._staging.items() if os.path.isdir(staging)
-            )
+            moves = [
+                move
+                for root, staging in self._staging.items()
+                if os.path.isdir(staging)
+                for move in _moves(staging, root)
+            ]
+            moves = moves if self._force else _allowed(moves)
+            with _uninterrupted():
+                return sum(_move(staged, place) for staged, place in moves)
         except OSError as error:
             fail(error.filename2 or error.filename, f"cannot write the file: {error.strerror}")
 
@@ -87,6 +114,11 @@ class Writer:
                     if name.startswith(_STAGING_PREFIX):
                         _remove(os.path.join(root, name))
             fcntl.flock(descriptor, fcntl.LOCK_SH)
+
+
+def _encoded(text: str | bytes) -> bytes:
+    # A path within the text may not be UTF-8.
+    return text if isinstance(text, bytes) else text.encode(errors="surrogateescape")
 
 
 def _holds(path: str, data: bytes) -> bool:
@@ -115,23 +147,59 @@ def _create(path: str, data: bytes) -> None:
         os.close(descriptor)
 
 
-def _move(staging: str, target: str) -> int:
-    moved = 0
+def _moves(staging: str, target: str) -> Iterator[_Move]:
+    """The files, and the folders that are new."""
     for entry in list(os.scandir(staging)):
         place = os.path.join(target, entry.name)
-        if not entry.is_dir():
-            os.replace(entry.path, place)
-            moved += 1
-            continue
-        count = sum(len(names) for _, _, names in os.walk(entry.path))
-        try:
-            # A new folder arrives whole, in one call.
-            os.rename(entry.path, place)
-        except OSError:
-            _move(entry.path, place)
-        moved += count
-    os.rmdir(staging)
-    return moved
+        if entry.is_dir() and os.path.isdir(place):
+            yield from _moves(entry.path, place)
+        elif entry.is_dir() and os.path.lexists(place):
+            fail(place, "cannot create the folder: a file has its name", "move it")
+        else:
+            yield entry.path, place
+
+
+def _allowed(moves: list[_Move]) -> list[_Move]:
+    verdicts = {}
+    for staged, place in moves:
+        # A folder there is the work of a run beside this one.
+        if os.path.lexists(place) and not os.path.isdir(staged):
+            with open(staged, "rb") as file:
+                verdicts[place] = verdict(place, file.read())
+    if refused := [refusal(place) for place, found in verdicts.items() if found == "refuse"]:
+        raise OpforgeError(refused)
+    return [move for move in moves if verdicts.get(move[1]) != "keep"]
+
+
+def _move(staged: str, place: str) -> int:
+    if not os.path.isdir(staged):
+        os.replace(staged, place)
+        return 1
+    count = sum(len(names) for _, _, names in os.walk(staged))
+    try:
+        # A new folder arrives whole, in one call, unless a run beside this one has made it since.
+        os.rename(staged, place)
+    except OSError:
+        for name in os.listdir(staged):
+            _move(os.path.join(staged, name), os.path.join(place, name))
+    return count
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """A request to stop takes effect afterwards."""
+    received: list[int] = []
+    try:
+        with ExitStack() as handlers:
+            # Only the main thread may set handlers, and only it is interrupted.
+            with suppress(ValueError):
+                for number in _STOP_SIGNALS:
+                    previous = signal.signal(number, lambda number, _: received.append(number))
+                    handlers.callback(signal.signal, number, previous)
+            yield
+    finally:
+        for pending in received:
+            signal.raise_signal(pending)
 
 
 def _remove(folder: str) -> None:

@@ -1,39 +1,16 @@
-"""Finds operators by the names that users type, and works out where each call to one ends."""
+"""Works out where each call to an operator ends."""
 
 from __future__ import annotations
 
 from collections.abc import Collection
 from typing import Any
 
-from opforge.diagnostics import did_you_mean, fail
 from opforge.model.dispatch import COMPOSITE_KEYS, EXPLICIT, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL
 from opforge.model.explanation import Explanation, Route
 from opforge.model.library import Library
 from opforge.model.model import Model
 from opforge.model.operator import Operator
 from opforge.releases.profiles import Release
-
-
-def find_operators(model: Model, typed: str) -> list[Operator]:
-    """The overload that is named, or all those of a bare name that has no overload of its own."""
-    name = "".join(typed.partition("(")[0].split()).removeprefix("torch.ops.")
-    namespaces = list(dict.fromkeys(operator.schema.namespace for operator in model.operators))
-    head, _, rest = name.replace("::", ".", 1).partition(".")
-    if rest and ("::" in name or head in namespaces):
-        namespaces, name = [head], rest
-    operators = [operator for operator in model.operators if operator.schema.namespace in namespaces]
-    stem, key = name.partition(".")[0], name.removesuffix(".default")
-    overloads = [operator for operator in operators if operator.schema.stem == stem]
-    exact = [operator for operator in overloads if operator.schema.key == key]
-    if exact or (overloads and name == stem):
-        return exact or overloads
-    keys = [operator.schema.key for operator in overloads]
-    if keys:
-        fail(None, f"'{stem}' has no overload '{name.partition('.')[2]}'", f"it has {', '.join(keys)}")
-    known = [operator.schema.stem for operator in operators] or [
-        op.schema.qualified for op in model.operators
-    ]
-    fail(None, f"no operator is named '{typed}'", did_you_mean(stem, known))
 
 
 def explain(

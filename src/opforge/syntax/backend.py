@@ -7,6 +7,7 @@ from collections import Counter
 
 from opforge.diagnostics import Diagnostics, Source, did_you_mean, fail
 from opforge.model.backend import BackendFile, Mention
+from opforge.syntax.formats import BACKEND, refuse_other_format
 from opforge.syntax.values import ValueReader
 from opforge.syntax.yaml_nodes import Mapping, Node, Scalar, Sequence, is_null, parse_yaml
 
@@ -25,6 +26,7 @@ _COMMENT_OR_STRING = re.compile(r'//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"')
 def read_backend(source: Source, diagnostics: Diagnostics) -> BackendFile:
     """Raises OpforgeError unless the file says which backend it is."""
     reader, root = ValueReader(source, diagnostics), parse_yaml(source, diagnostics)
+    refuse_other_format(source, root, BACKEND)
     if not isinstance(root, Mapping):
         fail(reader.span(root), "the file must be a mapping with 'backend', 'cpp_namespace' and 'supported'")
     nodes: dict[str, Node] = {}

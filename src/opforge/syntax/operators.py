@@ -11,6 +11,7 @@ from opforge.model.dispatch import BACKEND_OF_KEY, COMPOSITE_KEYS
 from opforge.model.operator import Operator, Origin
 from opforge.model.schema import ATEN, Schema, make_signature
 from opforge.syntax.entry_values import READERS, EntryValues
+from opforge.syntax.formats import OPERATORS, refuse_other_format
 from opforge.syntax.origin import EntryOrigin, span_within
 from opforge.syntax.schema_lexer import SchemaFault
 from opforge.syntax.schema_parser import SchemaParser
@@ -23,7 +24,9 @@ _NAME = r"""[\s'">|-]*(?:(\w+)\s*::\s*)?(\w+)(?:\s*\.\s*(\w+))?"""
 def read_operators(source: Source, diagnostics: Diagnostics) -> Declarations:
     reader = _FileReader(source, diagnostics)
     previous = None
-    for node in reader.list_items(parse_yaml(source, diagnostics, "func"), "func"):
+    root = parse_yaml(source, diagnostics, "func")
+    refuse_other_format(source, root, OPERATORS)
+    for node in reader.list_items(root, "func"):
         if isinstance(node, Mapping) and "func" in node.items:
             reader.entry(node.items, node.repeated)
         else:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from opforge.diagnostics import Diagnostics, Source
 from opforge.model.configuration import Selection
+from opforge.syntax.formats import SELECTION, refuse_other_format
 from opforge.syntax.values import ValueReader
 from opforge.syntax.yaml_nodes import parse_yaml
 
@@ -18,9 +19,9 @@ _OPERATOR_KEYS = ("include_all_overloads", "name", "is_root_operator", "is_used_
 def read_selection(source: Source, diagnostics: Diagnostics, for_training: bool = False) -> Selection:
     reader = ValueReader(source, diagnostics)
     everything, overloads, operators = False, set(), set()
-    for name, (key, node) in reader.mapping(
-        "the file", parse_yaml(source, diagnostics), "operators:"
-    ).items():
+    root = parse_yaml(source, diagnostics)
+    refuse_other_format(source, root, SELECTION)
+    for name, (key, node) in reader.mapping("the file", root, "operators:").items():
         if name not in _KEYS:
             reader.unknown_key(key, _KEYS)
         elif name == "include_all_operators":

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from opforge.diagnostics import Diagnostics, Source
+from opforge.diagnostics import Diagnostics, Source, Span
 from opforge.model.keywords import cpp_objection
+from opforge.syntax.formats import TAGS, refuse_other_format
 from opforge.syntax.values import ValueReader
 from opforge.syntax.yaml_nodes import Scalar, is_null, parse_yaml
 
 
-def read_tags(source: Source, diagnostics: Diagnostics) -> tuple[str, ...] | None:
-    """None if an entry is unreadable: any tag could be that one."""
+def read_tags(source: Source, diagnostics: Diagnostics) -> dict[str, Span] | None:
+    """Each with its place. None if an entry is unreadable: any tag could be that one."""
     reader, errors = ValueReader(source, diagnostics), diagnostics.error_count
-    entries = reader.entries(parse_yaml(source, diagnostics, "tag"), "tag")
+    root = parse_yaml(source, diagnostics, "tag")
+    refuse_other_format(source, root, TAGS)
+    entries = reader.entries(root, "tag")
     is_complete = diagnostics.error_count == errors
-    tags = set()
+    tags = {}
     for entry in entries:
         node = entry.items["tag"][1]
         tag = reader.text("tag", node)
@@ -25,5 +28,5 @@ def read_tags(source: Source, diagnostics: Diagnostics) -> tuple[str, ...] | Non
             reader.error(node, f"the tag '{tag}' is {reason}")
         elif "desc" not in entry.items or is_null(entry.items["desc"][1]):
             reader.error(node, f"the tag '{tag}' has no 'desc' to say what it means")
-        tags.add(tag)
-    return tuple(sorted(tags)) if is_complete else None
+        tags[tag] = reader.span(node)
+    return tags if is_complete else None

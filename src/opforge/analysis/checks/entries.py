@@ -9,7 +9,7 @@ from opforge.analysis.checks.generated_names import IN_NAMESPACE_AT
 from opforge.analysis.checks.structured import check_structured_keys
 from opforge.analysis.facts.implied import quirks_of
 from opforge.analysis.facts.registrations import is_factory_from_tensor
-from opforge.diagnostics import Diagnostics, did_you_mean, nearest
+from opforge.diagnostics import Diagnostic, Diagnostics, Span, did_you_mean, nearest
 from opforge.model.dispatch import BACKEND_OF_KEY, COMPOSITE_KEYS, IMPLICIT_NESTED, NON_FUNCTIONAL
 from opforge.model.operator import Operator, Quirk
 from opforge.model.schema import ATEN, Signature
@@ -72,7 +72,7 @@ class EntryChecker:
         meant: set[str | None] = set()
         for tag in operator.tags - known:
             fix = "put a ',' between them" if " " in tag else did_you_mean(tag, known)
-            help = fix or "declare it in the tags file, which --tags names"
+            help = fix or "declare it in the tags file"
             self._diagnostics.error(operator.origin.value("tags", tag), f"unknown tag '{tag}'", help)
             meant.update(nearest(word, known) for word in tag.split())
         return {_SEEDED} & meant if meant.isdisjoint(_RELATING_TAGS) else {"tags"}
@@ -86,7 +86,7 @@ class EntryChecker:
             diagnostics.error(origin.key("dispatch"), message)
         if not self._dispatch_keys.issuperset(kernels):
             for key in kernels.keys() - self._dispatch_keys:
-                diagnostics.error(origin.value("dispatch", key), *_unknown_key(key, self._release))
+                diagnostics.add(_unknown_key(key, origin.value("dispatch", key), self._release))
                 if nearest(key, self._dispatch_keys) in _COMPOSITES:
                     doubts.add("dispatch")
         if len(kernels) > 1 and len(_COMPOSITES.intersection(kernels)) > 1:
@@ -184,12 +184,12 @@ def _default_gap(signature: Signature, hidden: frozenset[str]) -> tuple[Argument
     return None
 
 
-def _unknown_key(key: str, release: Release) -> tuple[str, str | None]:
+def _unknown_key(key: str, span: Span, release: Release) -> Diagnostic:
     if later := next((other for other in RELEASES if key in other.dispatch_keys), None):
         message = f"PyTorch {release.name} has no dispatch key '{key}'; it came with {later.name}"
-        return message, "name the file's release with --release"
+        return Diagnostic("error", span, message, "name the file's release with --release", cause="too new")
     if key in BACKEND_OF_KEY:
         message = f"PyTorch {release.name} generates no kernels for '{key}'"
-        return message, "register them with 'opforge backend'"
+        return Diagnostic("error", span, message, "register them with 'opforge backend'", cause="out of tree")
     fix = "put a ',' between them" if " " in key else did_you_mean(key, release.dispatch_keys)
-    return f"unknown dispatch key '{key}'", fix
+    return Diagnostic("error", span, f"unknown dispatch key '{key}'", fix)
