@@ -4,11 +4,33 @@ from __future__ import annotations
 
 import os
 
+from opforge.analysis.autograd.table import derive
 from opforge.diagnostics import Diagnostics
+from opforge.model.configuration import Selection
+from opforge.model.derivatives import Derivatives
+from opforge.model.model import Model
 from opforge.model.operator_lists import OperatorLists
+from opforge.releases.autograd import autograd_facts
+from opforge.releases.profiles import Release
+from opforge.syntax.derivatives import read_derivatives
 from opforge.syntax.files import read_source
 from opforge.syntax.operator_lists import read_operator_lists
 
 
 def load_lists(folder: str, diagnostics: Diagnostics) -> OperatorLists:
     return read_operator_lists(lambda name: read_source(os.path.join(folder, name)), diagnostics)
+
+
+def load_derivatives(
+    path: str,
+    model: Model,
+    release: Release,
+    lists: OperatorLists,
+    diagnostics: Diagnostics,
+    trained: Selection | None = None,
+) -> Derivatives:
+    """Raises OpforgeError with every fault. Without an autograd folder, pass `OperatorLists()`."""
+    entries = read_derivatives(read_source(path), diagnostics)
+    # The checks of the entries.
+    diagnostics.raise_on_errors()
+    return derive(entries, model, autograd_facts(release), lists, trained or Selection())

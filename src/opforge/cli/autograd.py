@@ -10,13 +10,14 @@ from functools import partial
 from typing import Any
 
 from opforge.cli.aten_options import add_no_warnings, add_release, open_templates
+from opforge.cli.output_options import add_force
 from opforge.diagnostics import Diagnostics, fail
 from opforge.emit.autograd_build import AutogradBuild
 from opforge.emit.files import File
 from opforge.loading import load_model
-from opforge.loading_autograd import load_lists
+from opforge.loading_autograd import load_derivatives, load_lists
 from opforge.model.configuration import Selection
-from opforge.model.derivatives import Derivatives
+from opforge.model.model import Model
 from opforge.output.templates import Templates
 from opforge.output.workers import run_all
 from opforge.output.writer import Writer
@@ -78,6 +79,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     flag("gen-lazy-ts-backend", "also write the lazy TorchScript backend")
     flag("per-operator-headers", "whether ATen has headers for each operator, for the lazy backend")
     add_no_warnings(parser)
+    add_force(parser)
 
 
 def run(options: Namespace, diagnostics: Diagnostics) -> int:
@@ -92,7 +94,7 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
         options.gen_dir, "torch", "testing", "_internal", "generated"
     )
     folders = {"install": install, "testing": testing}
-    with Writer(dict.fromkeys(folders[file.folder] for file in files)) as writer:
+    with Writer(dict.fromkeys(folders[file.folder] for file in files), options.force) as writer:
         run_all([partial(_stage, file, folders[file.folder], writer) for file in files])
         changed = writer.commit()
     print(
@@ -113,15 +115,17 @@ def _prepare(options: Namespace, diagnostics: Diagnostics) -> AutogradBuild:
     options.native_functions_path = operators = options.native_functions_path or aten.operators
     beside = os.path.join(os.path.dirname(operators), "tags.yaml")
     options.tags_path = options.tags_path or (beside if os.path.isfile(beside) else aten.tags)
-    selection, _ = _selections(options, diagnostics)
     lists = load_lists(folder, diagnostics)
     model = load_model(operators, options.tags_path, aten.release, diagnostics)
+    selection, trained = _selections(options, model, diagnostics)
+    path = os.path.join(folder, "derivatives.yaml")
+    derivatives = load_derivatives(path, model, aten.release, lists, diagnostics, trained)
     advice = (
         f"the folder is read as PyTorch {aten.release.name}'s; if it is another release's, pass --release"
     )
     templates = Templates(os.path.join(folder, "templates"), read_source, advice)
     return AutogradBuild(
-        model, aten.release, lists, Derivatives(), selection, templates.render, open_templates(aten).render
+        model, aten.release, lists, derivatives, selection, templates.render, open_templates(aten).render
     )
 
 
@@ -138,17 +142,25 @@ def _find_aten(options: Namespace, diagnostics: Diagnostics) -> Aten:
     return find_aten(folder, version, diagnostics, "--native-functions-path")
 
 
-def _selections(options: Namespace, diagnostics: Diagnostics) -> tuple[Selection, Selection]:
+def _selections(options: Namespace, model: Model, diagnostics: Diagnostics) -> tuple[Selection, Selection]:
     """The operators that are kept, and those of them that are trained."""
     names, path = options.selected_op_list_path, options.operators_yaml_path
     if names is None and path is None:
         return Selection(), Selection()
     if names is not None and path is not None:
         fail(None, "--selected-op-list-path and --operators-yaml-path exclude each other")
+    from opforge.queries.names import resolve_selection
     from opforge.syntax.selection import read_name_list, read_selection
 
+    source = read_source(names or path)
     if names is not None:
-        listed = read_name_list(read_source(names), diagnostics)
-        return listed, listed
-    source = read_source(path)
-    return read_selection(source, diagnostics), read_selection(source, diagnostics, for_training=True)
+        kept = trained = read_name_list(source, diagnostics)
+    else:
+        kept, trained = (
+            read_selection(source, diagnostics),
+            read_selection(source, diagnostics, for_training=True),
+        )
+    return (
+        resolve_selection(kept, model.operators, source.path, diagnostics),
+        resolve_selection(trained, model.operators, source.path, Diagnostics()),
+    )

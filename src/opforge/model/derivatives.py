@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from opforge.model.formulas import Entry, Formula, Rule
 from opforge.model.operator import Operator
@@ -20,7 +20,7 @@ class Saved(NamedTuple):
     # The name of the argument or the result.
     source: str
     is_output: bool
-    # The C++ that takes the part, with `{0}` for the source, such as `{0}.sym_sizes()`.
+    # The C++ that takes the part, with `{0}` for the source and `{dim}` for the argument `dim`.
     part: str = "{0}"
 
     @property
@@ -30,13 +30,17 @@ class Saved(NamedTuple):
 
 
 class Use(NamedTuple):
-    """A name in a formula, resolved.
+    """A name in a forward formula, resolved. `self_t` is the tangent of `self`.
 
-    `gradient` is that of the first result, and the `name` of a `tangent` or `primal` is the argument's.
+    A raw tangent is undefined where there is none, and not zero. `operator` calls the operator itself.
     """
 
-    role: Literal["gradient", "argument", "result", "tangent", "primal"]
+    role: Literal["argument", "result", "tangent", "raw_tangent", "primal", "operator"]
     name: str
+
+
+# What the forward formula of an in-place operator calls the value that `self` had.
+ORIGINAL_SELF: Final = "original_self"
 
 
 # C++ text, and between it what each name stands for.
@@ -69,6 +73,8 @@ class Node(NamedTuple):
     asks_retention: bool
     # Whether each formula is for one element of the operator's lists.
     is_foreach: bool = False
+    # Not if it is made from another operator's formulas for a foreach operator.
+    has_python_class: bool = True
 
 
 class Tangent(NamedTuple):
@@ -78,6 +84,8 @@ class Tangent(NamedTuple):
     name: str
     operator: Operator
     rule: Rule
+    # Where its C++ is written: for `auto_element_wise`, that is the gradient's formula.
+    written: Formula
     # Positions among the results.
     results: tuple[int, ...]
     expression: Expression
@@ -85,6 +93,11 @@ class Tangent(NamedTuple):
     triggers: tuple[str, ...]
     # Whether it is for one element of the operator's lists.
     is_foreach: bool = False
+    # Whether it leaves the new tangent of `self` in the old one.
+    in_place: bool = False
+
+    def uses(self, role: str, name: str) -> bool:
+        return (role, name) in self.expression
 
 
 class Formulas(NamedTuple):
@@ -108,8 +121,10 @@ class Recording(NamedTuple):
     key: str
     # Its own, or those of the operator that it is a variant of.
     formulas: Formulas | None
-    # For each argument of the formulas' operator, this operator's.
+    tangents: tuple[Tangent, ...]
+    # For each argument of the node's operator, and of the tangents' operator, this operator's.
     arguments: Mapping[str, Argument]
+    tangent_arguments: Mapping[str, Argument]
     # The tensors that might be differentiated, and those of them that the node has an edge to.
     inputs: tuple[Argument, ...]
     edges: tuple[Argument, ...]
@@ -117,8 +132,8 @@ class Recording(NamedTuple):
     outputs: tuple[int, ...]
     # False if it only passes the call on.
     records: bool
-    # The C++ condition under which a value is saved, with `{0}` for the node. By the value's name.
-    guards: Mapping[str, str]
+    # By a value's name, the edges whose gradients need it. Without any of them it is not saved.
+    guards: Mapping[str, tuple[int, ...]]
     # Whether it makes a node for each element of its lists.
     per_element: bool
     is_view: bool

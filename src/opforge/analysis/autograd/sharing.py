@@ -1,0 +1,147 @@
+"""Finds formulas for the operators that have no entry: variants, copies of views, and foreach operators."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cache
+from string import Formatter
+
+from opforge.analysis.autograd.entries import FOREACH, all_saved
+from opforge.analysis.facts.families import essence
+from opforge.model.derivatives import Expression, Formulas, Gradient, Saved
+from opforge.model.formulas import DEFAULT
+from opforge.model.model import Model
+from opforge.model.operator import Operator
+from opforge.model.operator_lists import OperatorLists
+from opforge.model.schema import Schema, Signature
+from opforge.model.types import LIST, TENSOR_LIST, Argument
+
+ByKey = Mapping[str, Formulas]
+
+
+def copies_of_views(model: Model, own: Mapping[str, ByKey]) -> dict[str, ByKey]:
+    """`squeeze_copy` has the formulas of `squeeze`, in a node of its own."""
+    copy_of = {group.view.schema.qualified: group.copy for group in model.views}
+    found: dict[str, ByKey] = {}
+    for name, by_key in own.items():
+        if (copy := copy_of.get(name)) and copy.schema.qualified not in own:
+            found[copy.schema.qualified] = {key: _for_copy(one, copy) for key, one in by_key.items()}
+    return found
+
+
+def _for_copy(formulas: Formulas, copy: Operator) -> Formulas:
+    node = formulas.node
+    node = node and node._replace(name=f"{node.name}_copy", operator=copy, is_traceable=True)
+    return formulas._replace(operator=copy, node=node)
+
+
+@cache
+def _computation(signature: Signature) -> object:
+    """What variants have in common. Their defaults may differ."""
+    inputs, results = essence(signature)
+    return tuple((argument.name, argument.type, argument.keyword_only) for argument in inputs), results
+
+
+def _identity(schema: Schema) -> object:
+    return schema.namespace, schema.root, schema.stem[-2:] == "__", _computation(schema.signature)
+
+
+class Lender:
+    def __init__(self, own: Mapping[str, ByKey], lists: OperatorLists) -> None:
+        self._own = own
+        self._lists = lists
+        self._functional: dict[object, ByKey] = {}
+        self._writing: dict[object, ByKey] = {}
+        self._by_root = defaultdict[str, list[Formulas]](list)
+        for by_key in own.values():
+            schema = next(iter(by_key.values())).operator.schema
+            (self._functional if schema.kind == "functional" else self._writing)[_identity(schema)] = by_key
+        for by_key in (*self._functional.values(), *self._writing.values()):
+            formulas = by_key.get(DEFAULT) or next(iter(by_key.values()))
+            self._by_root[formulas.operator.schema.root] += [formulas] * (DEFAULT in by_key)
+
+    def formulas_for(self, operator: Operator) -> ByKey | None:
+        schema = operator.schema
+        is_generated = operator.is_generated or "generated" in operator.tags
+        if is_generated and schema.kind == "out":
+            return None
+        if schema.qualified in self._own:
+            return self._own[schema.qualified]
+        if schema.stem.startswith(FOREACH):
+            return self._for_foreach(operator)
+        if schema.root not in self._by_root:
+            return None
+        identity = _identity(schema)
+        return self._functional.get(identity) or (self._writing.get(identity) if is_generated else None)
+
+    def _for_foreach(self, operator: Operator) -> ByKey | None:
+        """The formulas of the operator that it applies to each element."""
+        schema = operator.schema
+        for formulas in self._by_root.get(schema.root.removeprefix(FOREACH), ()):
+            if self._applies(schema, formulas.operator.schema):
+                if schema.kind == "inplace" or not formulas.node:
+                    return {DEFAULT: formulas}
+                # One element's formula gives one gradient, of one result.
+                gradients = formulas.node.gradients
+                fits = schema.kind == "functional" and all(len(one.targets) == 1 for one in gradients)
+                return {DEFAULT: _over_lists(formulas, operator)} if fits else None
+        return None
+
+    def _applies(self, foreach: Schema, single: Schema) -> bool:
+        given, taken = foreach.signature.inputs, essence(single.signature)[0]
+        may_omit = f"{foreach.root}.{foreach.overload_name}" in self._lists.foreach_ops_with_different_arity
+        return (
+            (single.kind == "functional" or single.kind == foreach.kind)
+            and (len(given) == len(taken) or may_omit)
+            and all(one.type in (many.type, *many.type.elements) for many, one in zip(given, taken))
+        )
+
+
+def matched_arguments(lender: Operator, borrower: Operator) -> dict[str, Argument]:
+    """By the lender's names. A foreach operator names its own, and is matched by position."""
+    own = borrower.schema
+    if own.stem.startswith(FOREACH):
+        return dict(zip((argument.name for argument in lender.schema.arguments), own.arguments))
+    return {argument.name: argument for argument in own.arguments}
+
+
+def _over_lists(formulas: Formulas, foreach: Operator) -> Formulas:
+    """One node for the whole call, which saves whole arguments, and takes their parts as it runs."""
+    node, matched = formulas.node, matched_arguments(formulas.operator, foreach)
+    assert node
+    declared = {argument.name: argument.type for argument in formulas.operator.schema.arguments}
+
+    def element(name: str, is_output: bool) -> Expression:
+        if is_output:
+            return Saved("result", TENSOR_LIST, "result", True), "[i]"
+        whole = matched[name]
+        saved = Saved(whole.name, whole.type, whole.name, False)
+        return (saved, "[i]") if whole.type.name == LIST and whole.type is not declared[name] else (saved,)
+
+    def expanded(saved: Saved) -> Expression:
+        pieces: Expression = ()
+        for text, field, _, _ in Formatter().parse(saved.part.replace('"{0}"', f'"{saved.source}"')):
+            pieces += (text,) if text else ()
+            if field:
+                pieces += element(saved.source, saved.is_output) if field == "0" else element(field, False)
+        return pieces
+
+    def over_lists(gradient: Gradient) -> Gradient:
+        parts = [expanded(piece) if isinstance(piece, Saved) else (piece,) for piece in gradient.expression]
+        expression = tuple(piece for part in parts for piece in part)
+        saved = tuple(dict.fromkeys(piece for piece in expression if isinstance(piece, Saved)))
+        return Gradient(gradient.rule, (matched[gradient.targets[0]].name,), expression, saved)
+
+    gradients = tuple(map(over_lists, node.gradients))
+    whole = node._replace(
+        name=f"Foreach{node.name}{foreach.schema.overload_name}",
+        operator=foreach,
+        inputs=tuple(matched[argument.name] for argument in node.inputs),
+        gradients=gradients,
+        saved=all_saved(gradients),
+        is_traceable=True,
+        is_foreach=True,
+        has_python_class=False,
+    )
+    return Formulas(formulas.entry, foreach, whole, formulas.tangents, frozenset(), None, None)

@@ -1,0 +1,60 @@
+"""Puts the table of derivatives together."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from opforge.analysis.autograd.entries import EntryResolver
+from opforge.analysis.autograd.recordings import fallback_suffices, plan_recording, track_view, view_base
+from opforge.analysis.autograd.sharing import ByKey, Lender, copies_of_views
+from opforge.model.configuration import Selection
+from opforge.model.derivatives import Derivatives, Recording, View
+from opforge.model.formulas import DEFAULT, Entry
+from opforge.model.model import Model
+from opforge.model.operator import Operator
+from opforge.model.operator_lists import OperatorLists
+from opforge.releases.autograd import AutogradFacts
+
+
+def derive(
+    entries: Sequence[Entry], model: Model, facts: AutogradFacts, lists: OperatorLists, trained: Selection
+) -> Derivatives:
+    """The entries must have passed their checks. Only the operators in `trained` get kernels."""
+    by_key = {operator.schema.key: operator for operator in model.operators}
+    resolver, own = EntryResolver(lists, facts), dict[str, ByKey]()
+    for entry in entries:
+        operator = by_key[entry.name.text.partition("(")[0].strip().rpartition("::")[2]]
+        own[operator.schema.qualified] = resolver.resolve(entry, operator)
+    own |= copies_of_views(model, own)
+    nodes = [one.node for formulas in own.values() for one in formulas.values() if one.node]
+
+    lender, formulas_of = Lender(own, lists), dict(own)
+    recordings: list[Recording] = []
+    not_implemented: list[Operator] = []
+    views: list[View] = []
+    writers: list[Operator] = []
+    for operator in sorted(model.operators, key=lambda operator: operator.schema.cpp_name):
+        schema, formulas = operator.schema, lender.formulas_for(operator) or {}
+        if formulas:
+            formulas_of[schema.qualified] = formulas
+        if not trained.has(schema):
+            continue
+        made = [one.node for one in formulas.values() if one.node]
+        nodes += [node for node in made if not node.has_python_class]
+        if schema.cpp_name in lists.manual_autograd or not (operator.is_abstract or made):
+            continue
+
+        if formulas:
+            recordings += [plan_recording(operator, key, one, lists) for key, one in formulas.items()]
+        elif fallback_suffices(schema, lists):
+            not_implemented.append(operator)
+        else:
+            recordings.append(plan_recording(operator, DEFAULT, None, lists))
+
+        base = view_base(schema, lists)
+        if schema.kind in ("inplace", "out"):
+            writers += [operator] * bool(schema.returns or base)
+        elif base:
+            views.append(track_view(operator, base, formulas.get(DEFAULT), lists))
+    keys = sorted({DEFAULT, *(key for entry in entries for key in entry.by_key)})
+    return Derivatives(entries, formulas_of, nodes, keys, recordings, not_implemented, views, writers)
