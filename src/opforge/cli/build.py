@@ -17,8 +17,8 @@ from opforge.cli.output_options import add_force
 from opforge.compiling import ninja, toolchain
 from opforge.compiling.failures import report_unmet
 from opforge.diagnostics import Diagnostics, Source, Span, fail
+from opforge.emit.home import library_home
 from opforge.loading import load_file
-from opforge.lowering.cpp.library import LibraryLowering
 from opforge.model.dispatch import BACKEND_OF_KEY
 from opforge.model.library import Library
 from opforge.output.writer import check_tree, write_tree
@@ -83,9 +83,9 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
     destination = os.path.join(options.output, library.namespace)
     diagnostics.raise_on_errors()
 
-    lowering = LibraryLowering(release)
-    headers = package.headers(library, lowering)
-    cpp = headers | package.sources(library, lowering, release)
+    home = library_home(library.namespace, release)
+    headers = package.headers(library, home)
+    cpp = headers | package.sources(library, home, release)
     if options.sources_only:
         write_tree(destination, cpp | package.python_files(library, modules, None), options.force)
         print(f"wrote {destination}: compile its {package.SOURCE} and your kernels into its {package.BINARY}")
@@ -102,7 +102,7 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
         binary, log = ninja.build(job)
         if binary is None:
             header = read_source(os.path.join(job.include_folders[0], library.namespace, "kernels.h"))
-            report_unmet(log, obligations(library, lowering), header, diagnostics)
+            report_unmet(log, obligations(library, home), header, diagnostics)
             diagnostics.raise_on_errors()
             fail(None, f"'{library.namespace}' did not build; the reason is above")
         write_tree(destination, {**files, package.BINARY: Path(binary).read_bytes()}, options.force)

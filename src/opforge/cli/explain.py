@@ -10,9 +10,8 @@ from opforge.analysis.facts.library import plan_library
 from opforge.cli.aten_options import add_source_path
 from opforge.cli.file_options import add_file_options
 from opforge.diagnostics import Diagnostics, OpforgeError
+from opforge.emit.home import Home, aten_home, library_home
 from opforge.loading import load_file
-from opforge.lowering.cpp.conventions import Lowering
-from opforge.lowering.cpp.library import LibraryLowering
 from opforge.model.configuration import ShimLists
 from opforge.model.library import Library
 from opforge.model.model import Model
@@ -54,17 +53,17 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
         return 0
     [operator] = found
     if library := _library_of(model, path, release):
-        lowering: Lowering = LibraryLowering(release)
+        home = library_home(library.namespace, release)
         group = model.group_of.get(operator.schema.qualified)
         # The variants of a structured operator share their meta function and their kernels.
         shown = group.members if group and operator.is_structured else [operator]
-        code = added_code(*(_library_texts(library, only, lowering, release) for only in (shown, [])))
+        code = added_code(*(_library_texts(library, only, home, release) for only in (shown, [])))
     else:
-        lowering = Lowering(release)
+        home = aten_home(release)
         shim_list = find_shim_list(os.path.dirname(os.path.dirname(path)))
         shims = read_shim_lists(read_source(shim_list)) if shim_list else None
         code = added_code(*(_aten_texts(model, only, release, shims) for only in (operator, None)))
-    print(describe(explain(operator, model, release, library), lowering, list(code)))
+    print(describe(explain(operator, model, release, library), home.lowering, list(code)))
     if options.code:
         print(f"\n{list_code(code)}")
     return 0
@@ -81,11 +80,11 @@ def _library_of(model: Model, path: str, release: Release) -> Library | None:
 
 
 def _library_texts(
-    library: Library, operators: list[Operator], lowering: Lowering, release: Release
+    library: Library, operators: list[Operator], home: Home, release: Release
 ) -> dict[str, str]:
     """What `build` writes for those operators alone."""
     library = library_restricted_to(library, operators)
-    cpp = package.headers(library, lowering) | package.sources(library, lowering, release)
+    cpp = package.headers(library, home) | package.sources(library, home, release)
     return cpp | package.python_files(library, {}, None)
 
 

@@ -9,7 +9,6 @@ from argparse import ArgumentParser, Namespace
 from opforge.analysis.checks.library import namespace_fault
 from opforge.cli.output_options import add_force
 from opforge.diagnostics import Diagnostics, fail
-from opforge.model.keywords import objection
 from opforge.output.writer import write_tree
 from opforge.targets.library.scaffold import project_files
 
@@ -24,8 +23,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace, diagnostics: Diagnostics) -> int:
     name, folder = options.namespace, options.output or options.namespace
-    if reason := objection(name):
-        fail(None, f"a library cannot be named '{name}': it is {reason}")
     if fault := namespace_fault(name):
         fail(None, f"a library cannot be named '{name}': {fault}")
     if name != name.strip("_"):

@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from opforge.emit.writer import (
+    block,
+    struct,
+)
 from opforge.model.dispatch import META
 from opforge.releases.profiles import Release
 
@@ -40,22 +44,26 @@ class Device(NamedTuple):
         """Defines the template `Structured` that wrappers use, for an unnamed namespace in `at`."""
         scope, suffix = ("at::detail", f"_{self.backend.lower()}") if self.backend else ("at", "")
         options = "options.device(at::kMeta)" if self.backend == META else "options"
-        naming = (
-            "  static void name(const at::Tensor& output, at::DimnameList names) {\n"
-            "    if (!names.empty()) at::namedinference::propagate_names(output, names);\n"
-            "  }\n"
+        sizes, strides = "at::IntArrayRef sizes", "at::IntArrayRef strides"
+        given = "const at::TensorOptions& options"
+        naming = block(
+            "static void name(const at::Tensor& output, at::DimnameList names)",
+            ["if (!names.empty()) at::namedinference::propagate_names(output, names);"],
         )
+        members = [
+            f"using Guard = {self.guard};",
+            block(
+                f"static at::Tensor empty({sizes}, {given})",
+                [f"return {scope}::empty{suffix}(sizes, {options});"],
+            ),
+            block(
+                f"static at::Tensor empty({sizes}, {strides}, {given})",
+                [f"return {scope}::empty_strided{suffix}(sizes, strides, {options});"],
+            ),
+            naming * release.named_tensors,
+        ]
         return (
-            "struct StructuredDevice {\n"
-            f"  using Guard = {self.guard};\n"
-            "  static at::Tensor empty(at::IntArrayRef sizes, const at::TensorOptions& options) {\n"
-            f"    return {scope}::empty{suffix}(sizes, {options});\n"
-            "  }\n"
-            "  static at::Tensor empty(at::IntArrayRef sizes, at::IntArrayRef strides, const at::TensorOptions& options) {\n"
-            f"    return {scope}::empty_strided{suffix}(sizes, strides, {options});\n"
-            "  }\n"
-            f"{naming * release.named_tensors}"
-            "};\n\n"
+            f"{struct('struct StructuredDevice', members)}\n"
             "template <class Base, size_t OutputCount>\n"
             "using Structured = opforge::Structured<Base, StructuredDevice, OutputCount"
             f"{', at::DimnameList' * release.named_tensors}>;\n"

@@ -22,9 +22,10 @@ def support_text(name: str) -> str:
 
 
 def with_support(source: str, *names: str) -> str:
-    """Includes support headers above the first namespace, where the templates have no placeholder.
+    """The path is relative, so it holds wherever the tree is installed."""
+    return with_includes(source, "".join(f'#include "opforge/{name}"\n' for name in names))
 
-    The path is relative, so it holds wherever the tree is installed.
-    """
-    lines = "".join(f'#include "opforge/{name}"\n' for name in names)
+
+def with_includes(source: str, lines: str) -> str:
+    """Puts them above the first namespace, where the templates have no placeholder."""
     return source.replace("\nnamespace ", f"\n{lines}\nnamespace ", 1)

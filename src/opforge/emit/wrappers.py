@@ -7,11 +7,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from opforge.lowering.cpp.conventions import Lowering
+from opforge.emit.home import Home
+from opforge.emit.names import Names
+from opforge.emit.writer import (
+    branch,
+    continued,
+    function,
+    result_element,
+    return_statement,
+)
 from opforge.lowering.cpp.convert import arguments_for, forward, options_of
 from opforge.lowering.cpp.kernels import meta_class_name
 from opforge.lowering.cpp.prototypes import Prototype
-from opforge.lowering.cpp.text import comma_list, function
+from opforge.lowering.cpp.text import comma_list
+from opforge.model.cpp_names import variable_name
 from opforge.model.dispatch import BACKEND_OF_KEY
 from opforge.model.groups import Group, result_indices
 from opforge.model.operator import Operator
@@ -42,19 +51,13 @@ def impl_statement(operator: Operator, kernel: str | None = None) -> str:
 
 
 class Wrappers:
-    """The wrappers of one dispatch key.
+    """The wrappers of one dispatch key. `guards` says whether its kernels run on one of several devices."""
 
-    `guards` says whether its kernels run on one of several devices.
-    `home` holds the operators' `meta` and `_ops` namespaces.
-    """
-
-    def __init__(self, key: str, lowering: Lowering, *, guards: bool, home: str = "at") -> None:
+    def __init__(self, key: str, home: Home, *, guards: bool) -> None:
         self._key = key
-        self._lowering = lowering
-        self._guards = guards
         self._home = home
-        # A library has several keys in one file, so each has its template in a namespace of its own.
-        self._structured_template = "at::Structured" if home == "at" else "Structured"
+        self._lowering = home.lowering
+        self._guards = guards
 
     def prototype(self, registration: Registration) -> Prototype:
         """Meta functions take plain integers, so the dispatcher converts for a structured wrapper."""
@@ -84,62 +87,70 @@ class Wrappers:
         statements = []
         if self._guards:
             schema = operator.schema
-            label = f"{schema.overload_name}_{schema.cpp_name}"
-            statements += self._device_check(operator, label) + self._device_guard(operator)
+            statements += self._device_check(operator, prototype, f"{schema.overload_name}_{schema.cpp_name}")
+            statements += self._device_guard(operator, prototype)
         if hook:
-            statements += [
-                f"if ({prototype.returns} _result; {handles_call(hook, comma_list(prototype.names, '_result'))}) {{",
-                "  return _result;\n}",
-            ]
+            result = Names(prototype).fresh("_result")
+            handled = handles_call(hook, comma_list(prototype.names, result))
+            statements.append(branch(f"{prototype.returns} {result}; {handled}", [f"return {result};"]))
         arguments = prototype.names
         if operator.schema.signature.has_symint and not kernel.takes_symint:
             arguments = forward(prototype, self._lowering.dispatcher(operator, symint=False))
         statements.append(f"return {kernel.scope}::{kernel.name}({arguments});")
         return statements
 
-    def _device_check(self, operator: Operator, label: str) -> list[str]:
+    def _device_check(self, operator: Operator, prototype: Prototype, label: str) -> list[str]:
         """The label ends up in the message about mixed devices, which users search for."""
         tensors = _outs_then_positional(operator)
         if not (operator.device_check and self._guards and tensors):
             return []
-        check = f'c10::impl::check_and_update_common_device(_device, {{0}}, "wrapper_{self._key}_{label}", "{{0}}");'
-        return ["std::optional<c10::Device> _device;", *[check.format(tensor.name) for tensor in tensors]]
+        device, name_of = Names(prototype).fresh("_device"), prototype.name_of
+        check = f'c10::impl::check_and_update_common_device({device}, {{}}, "wrapper_{self._key}_{label}", "{{}}");'
+        return [
+            f"std::optional<c10::Device> {device};",
+            *[check.format(name_of[t.name], t.name) for t in tensors],
+        ]
 
-    def _device_guard(self, operator: Operator) -> list[str]:
-        signature = operator.schema.signature
+    def _device_guard(self, operator: Operator, prototype: Prototype) -> list[str]:
         if not operator.device_guard:
             return []
+        signature, guard = operator.schema.signature, Names(prototype).fresh("_guard")
         if signature.options:
             is_cuda = BACKEND_OF_KEY.get(self._key) == "CUDA"
-            start_cuda = ["at::globalContext().lazyInitDevice(c10::DeviceType::CUDA);"] * is_cuda
-            return [*start_cuda, "const c10::DeviceGuard _guard(c10::device_or_default(device));"]
+            start_cuda = "at::globalContext().lazyInitDevice(c10::DeviceType::CUDA);" * is_cuda
+            return [start_cuda, f"const c10::DeviceGuard {guard}(c10::device_or_default(device));"]
         tensors = (
             [signature.receiver]
             if signature.receiver in signature.tensors
             else _outs_then_positional(operator)
         )
         return [
-            f"const c10::OptionalDeviceGuard _guard(at::device_of({first.name}));"
+            f"const c10::OptionalDeviceGuard {guard}(at::device_of({prototype.name_of[first.name]}));"
             for first in tensors[:1]
             if first
         ]
 
     def _via_functional(self, operator: Operator, group: Group, prototype: Prototype) -> list[str]:
         signature, functional = operator.schema.signature, self._lowering.dispatcher(group.functional)
-        given = options_of(signature.outs[0].name) if group.functional.schema.signature.options else None
+        name_of, value = prototype.name_of, Names(prototype).fresh("_result")
+        given = (
+            options_of(name_of[signature.outs[0].name]) if group.functional.schema.signature.options else None
+        )
         arguments = ", ".join(arguments_for(prototype.parameters, functional.parameters, given))
-        statements = [f"auto _result = {wrapper_name(group.functional.schema)}({arguments});"]
+        statements = [f"auto {value} = {wrapper_name(group.functional.schema)}({arguments});"]
         count = len(group.functional.schema.returns)
         for argument, index in result_indices(signature):
             copy = "copy_and_resize" if argument.keyword_only else "copy"
-            statements.append(f"opforge::{copy}({result_element('_result', index, count)}, {argument.name});")
+            statements.append(
+                f"opforge::{copy}({result_element(value, index, count)}, {name_of[argument.name]});"
+            )
         results = [
-            returned.name
+            name_of[returned.name]
             if (returned := signature.returned_argument(result))
-            else result_element("_result", index, count)
+            else result_element(value, index, count)
             for index, result in enumerate(signature.returns)
         ]
-        return statements + return_statement(results)
+        return [*statements, return_statement(results)]
 
     def _structured(self, registration: Registration, group: Group, prototype: Prototype) -> list[str]:
         operator, strategy, kernel, _, hook = registration
@@ -148,34 +159,31 @@ class Wrappers:
             assert kernel
             base = f"{kernel.scope}::structured_{kernel.name}"
         else:
-            base = f"{self._home}::meta::{meta_class_name(group)}"
-        written = [argument.name for argument in schema.signature.mutated]
+            base = f"{self._home.scope}::meta::{meta_class_name(group)}"
+        op, values = map(Names(prototype).fresh, ("_op", "_precomputed"))
+        written = [prototype.name_of[argument.name] for argument in schema.signature.mutated]
         mode = {"out": "opforge::resize_outputs", "inplace": "opforge::in_place"}.get(schema.kind)
         precomputed = _precomputed_for(strategy, group)
         statements = [
-            *self._device_check(operator, long_name(schema)),
-            f"{self._structured_template}<{base}, {len(outs)}> _op{f'({comma_list(mode, *written)})' if mode else ''};",
-            f"{'const auto _precomputed = ' if precomputed else ''}_op.meta({forward(prototype, lowering.meta(group))});",
+            *self._device_check(operator, prototype, long_name(schema)),
+            f"{self._home.structured}<{base}, {len(outs)}> {op}{f'({comma_list(mode, *written)})' if mode else ''};",
+            f"{f'const auto {values} = ' if precomputed else ''}{op}.meta({forward(prototype, lowering.meta(group))});",
         ]
-        given = {out.name: f"_op.outputs[{index}]" for index, out in enumerate(outs)}
-        given.update((value.name, f"_precomputed.{value.name}") for value in precomputed)
+        given = {out.name: f"{op}.outputs[{index}]" for index, out in enumerate(outs)}
+        given.update((value.name, f"{values}.{variable_name(value.name)}") for value in precomputed)
         if strategy is Strategy.STRUCTURED:
             arguments = ", ".join(arguments_for(prototype.parameters, lowering.impl(group).parameters, given))
-            call = f"_op.impl({arguments});"
-            statements.append(f"if (!({handles_call(hook, arguments)})) {{\n  {call}\n}}" if hook else call)
+            call = f"{op}.impl({arguments});"
+            statements.append(branch(f"!({handles_call(hook, arguments)})", [call]) if hook else call)
         elif strategy is not Strategy.SHAPES_ONLY:
-            callee = (
-                f"{kernel.scope}::{kernel.name}"
-                if kernel
-                else f"{self._home}::_ops::{group.out.schema.identifier}::call"
-            )
+            callee = f"{kernel.scope}::{kernel.name}" if kernel else f"{self._home.stub(group.out)}::call"
             goal = lowering.dispatcher(group.out, symint=kernel is None or kernel.takes_symint)
             statements.append(
                 f"{callee}({', '.join(arguments_for(prototype.parameters, goal.parameters, given))});"
             )
         if written:
-            return [*statements, "_op.outputs.write_back();", *return_statement(written)]
-        return statements + return_statement([f"_op.outputs.take({index})" for index in range(len(outs))])
+            return [*statements, f"{op}.outputs.write_back();", return_statement(written)]
+        return [*statements, return_statement([f"{op}.outputs.take({index})" for index in range(len(outs))])]
 
 
 def _precomputed_for(strategy: Strategy, group: Group) -> Sequence[Argument]:
@@ -194,16 +202,6 @@ def _outs_then_positional(operator: Operator) -> list[Argument]:
     return outs + [tensor for tensor in signature.tensors if not tensor.keyword_only]
 
 
-def result_element(variable: str, index: int, count: int) -> str:
-    return variable if count == 1 else f"std::get<{index}>({variable})"
-
-
-def return_statement(results: Sequence[str]) -> list[str]:
-    if len(results) > 1:
-        return [f"return {{{', '.join(results)}}};"]
-    return [f"return {result};" for result in results]
-
-
 def handles_call(hook: NativeAot, arguments: str) -> str:
     """An expression that runs the compiled kernel if it may, and is true if that took the call."""
     allowed = (
@@ -212,4 +210,6 @@ def handles_call(hook: NativeAot, arguments: str) -> str:
         else "at::globalContext().allowNativeAot()"
     )
     stub, device = f"at::native::{hook.name}_aot_stub", f"c10::DeviceType::{hook.key}"
-    return f"{allowed} &&\n    {stub}.is_device_supported({device}) &&\n    {stub}({device}, {arguments})"
+    return continued(
+        f"{allowed} &&", f"{stub}.is_device_supported({device}) &&", f"{stub}({device}, {arguments})"
+    )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
-from opforge.model.literals import ENUM_NAMES, ESCAPES, Value, default_value
+from opforge.model.literals import ENUM_NAMES, ESCAPES, Value, default_value, printable
 from opforge.model.operator import Operator
 from opforge.model.schema import Schema, make_signature
 from opforge.model.types import Argument, Type, intern_argument
@@ -41,7 +41,7 @@ def _spell(value: Value, type: Type) -> str:
 
 
 def _escape(character: str) -> str:
-    return _ESCAPED.get(character) or (f"\\{ord(character):03o}" if character < " " else character)
+    return _ESCAPED.get(character) or printable(character)
 
 
 def settings(operator: Operator) -> dict[str, object]:

@@ -16,9 +16,6 @@ CPP_KEYWORDS: Final = frozenset(
     """.split()  # noqa: SIM905
 )
 
-# The preprocessor would replace them. Every generated file includes the headers that define them.
-CPP_MACROS: Final = frozenset({"NULL", "EOF", "NAN", "INFINITY", "INT_MAX", "INT_MIN", "M_PI", "errno"})
-
 # ATen has long had arguments named `from`; Python callers pass them by position.
 PYTHON_KEYWORDS: Final = frozenset(kwlist) - {"from"}
 
@@ -26,18 +23,3 @@ PYTHON_KEYWORDS: Final = frozenset(kwlist) - {"from"}
 SCHEMA_KEYWORDS: Final = (frozenset(kwlist) | {"NoneType", "Ellipsis"}) - {
     *("async", "await", "except", "finally", "from", "lambda", "nonlocal", "try", "yield")
 }
-
-
-def cpp_objection(name: str) -> str | None:
-    """Why the word cannot be a name in C++, if it cannot."""
-    return "a C++ keyword" if name in CPP_KEYWORDS else "a C++ macro" if name in CPP_MACROS else None
-
-
-def objection(name: str) -> str | None:
-    """Why the word cannot be a name that C++, Python and the runtime all use, if it cannot."""
-    if name in PYTHON_KEYWORDS and name not in CPP_KEYWORDS:
-        return "a Python keyword"
-    return cpp_objection(name) or ("a keyword of the schema language" if name in SCHEMA_KEYWORDS else None)
-
-
-RESERVED: Final = CPP_KEYWORDS | CPP_MACROS | PYTHON_KEYWORDS | SCHEMA_KEYWORDS

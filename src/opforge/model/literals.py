@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
-from opforge.model.types import LIST, OPTIONAL, Type
+if TYPE_CHECKING:
+    from opforge.model.types import Type
 
 Value = None | bool | int | float | complex | str | list["Value"]
 
@@ -73,9 +74,9 @@ def list_items(literal: str) -> list[str]:
 def default_value(literal: str, type: Type) -> Value:
     """What the runtime reads, however little it suits the type. Raises ValueError where it reads nothing."""
     name = type.runtime_name
-    if name == LIST:
+    if type.is_list:
         return _list_value(literal, type)
-    is_optional = name == OPTIONAL or (
+    is_optional = type.is_optional or (
         name == "Union"
         and len(type.elements) == 2
         and "NoneType" in (part.runtime_name for part in type.elements)
@@ -112,7 +113,8 @@ def _constant(literal: str, type_name: str) -> Value:
         return _WORDS[literal]
     if literal[0] in "'\"":
         quotes = 3 if literal[:3] in ('"""', "'''") else 1
-        return re.sub(r"(?s)\\([0-3][0-7]{2}|.)", _unescape, literal[quotes:-quotes])
+        data = re.sub(rb"(?s)\\([0-3][0-7]{2}|.)", _unescape, string_bytes(literal[quotes:-quotes]))
+        return data.decode(errors="surrogateescape")
     if literal[0] == "[":
         raise ValueError("only a plain list type takes a list")
     if literal.isidentifier():
@@ -139,9 +141,31 @@ def _real(literal: str) -> float:
     return value
 
 
-def _unescape(match: re.Match[str]) -> str:
+def _unescape(match: re.Match[bytes]) -> bytes:
     if len(match[1]) == 3:
-        return chr(int(match[1], 8))
-    if match[1] not in ESCAPES:
-        raise ValueError(f"the runtime does not know the escape \\{match[1]}")
-    return ESCAPES[match[1]]
+        return bytes([int(match[1], 8)])
+    letter = match[1].decode(errors="replace")
+    if letter not in ESCAPES:
+        raise ValueError(f"the runtime does not know the escape \\{letter}")
+    return ESCAPES[letter].encode()
+
+
+def string_bytes(text: str) -> bytes:
+    """The runtime's strings are bytes. Ours hold those that are no UTF-8 as surrogates."""
+    return text.encode(errors="surrogateescape")
+
+
+def printable(text: str) -> str:
+    """With octal escapes, which schemas and C++ read alike, for whatever cannot be seen."""
+    if text.isprintable():
+        return text
+    return "".join(
+        character if character.isprintable() else "".join(f"\\{byte:03o}" for byte in string_bytes(character))
+        for character in text
+    )
+
+
+def printable_literal(literal: str) -> str:
+    if literal.isprintable():
+        return literal
+    return printable(re.sub(r"(?s)\\.", lambda escape: escape[0].replace("\n", "n"), literal))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 from typing import Final, Literal
 
+from opforge.model.cpp_names import objection, struct_name
 from opforge.model.types import Argument
 
 Kind = Literal["functional", "inplace", "out", "mutable"]
@@ -127,6 +128,7 @@ class Schema:
         "root",
         "signature",
         "stem",
+        "struct",
         "text",
     )
 
@@ -142,8 +144,10 @@ class Schema:
         self.root: Final[str] = root
         self.key: Final[str] = f"{stem}.{overload_name}" if overload_name else stem
         self.qualified: Final[str] = f"{self.namespace}::{self.key}"
-        # The operator's struct in `at::_ops`.
+        # One word for the overload, from which other names are made.
         self.identifier: Final[str] = f"{stem}_{overload_name}" if overload_name else stem
+        # Its struct in `_ops`.
+        self.struct: Final[str] = struct_name(self.identifier)
         # Without the namespace, as a `TORCH_LIBRARY` block takes it.
         self.text: Final[str] = self.key + signature.text
         self.kind: Final[Kind] = (
@@ -166,8 +170,9 @@ class Schema:
 
     @property
     def cpp_name(self) -> str:
-        """Its function in `at::`, and its kernel's name where the entry gives none."""
-        return f"{self.stem}_out" if self.signature.outs else self.stem
+        """Its kernel's name where the entry gives none."""
+        name = f"{self.stem}_out" if self.signature.outs else self.stem
+        return f"op_{name}" if objection(name) or name in ("Tensor", "Scalar", "int64_t") else name
 
     @property
     def is_dunder(self) -> bool:

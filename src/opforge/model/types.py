@@ -9,6 +9,9 @@ from __future__ import annotations
 from functools import cache
 from typing import Final, NamedTuple
 
+from opforge.model.defaults import Default, typed_default
+from opforge.model.literals import printable_literal
+
 OPTIONAL: Final = "?"
 LIST: Final = "[]"
 TUPLE: Final = "()"
@@ -47,6 +50,14 @@ class Type:
     @property
     def element(self) -> Type:
         return self.elements[0]
+
+    @property
+    def is_list(self) -> bool:
+        return self.name == LIST
+
+    @property
+    def is_optional(self) -> bool:
+        return self.name == OPTIONAL
 
     @property
     def required(self) -> Type:
@@ -125,7 +136,12 @@ class Argument:
         self.keyword_only: Final = keyword_only
         self.writes: Final[bool] = alias is not None and alias.writes
         declared = f"{annotated_type} {name}" if name else annotated_type
-        self.text: Final[str] = declared if default is None else f"{declared}={default}"
+        self.text: Final[str] = declared if default is None else f"{declared}={printable_literal(default)}"
+
+    @property
+    def value(self) -> Default | None:
+        """The default of a checked argument, if it has one."""
+        return None if self.default is None else typed_default(self.default, self.type)
 
     def __str__(self) -> str:
         return self.text

@@ -49,8 +49,8 @@ def _operator(operator: Operator, lowering: Lowering) -> _Object:
         "arguments": list(map(_argument, schema.arguments)),
         "returns": list(map(_result, schema.returns)),
         "cpp": {
-            "function": f"at::_ops::{schema.identifier}::call" if schema.namespace == ATEN else None,
-            "parameters": [parameter.type for parameter in prototype.parameters],
+            "function": f"at::_ops::{schema.struct}::call" if schema.namespace == ATEN else None,
+            "parameters": [parameter.type.text for parameter in prototype.parameters],
             "returns": prototype.returns,
         },
         "view": operator.is_view,

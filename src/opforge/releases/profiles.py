@@ -47,6 +47,13 @@ class Release(NamedTuple):
     view_metas_own_tensors: bool = False
     # Views that decompose are registered for functionalization too.
     functionalizes_composite_views: bool = False
+    # Beside functorch's transforms, what does not see functionalization try a call on meta tensors.
+    keys_hidden_from_rehearsals: tuple[str, ...] = (
+        "FuncTorchDynamicLayerBackMode",
+        "FuncTorchDynamicLayerFrontMode",
+        "Python",
+        "PreDispatch",
+    )
 
     shim_backends: tuple[str, ...] = ("CPU", "CUDA", "XPU")
     # `--backend-whitelist` limits the shims too.
@@ -122,6 +129,7 @@ _2_16 = _2_15._replace(
     string_view="::std::string_view",
     meta_kernel_overrides_structured=True,
     shim_keeps_lazy_views=True,
+    keys_hidden_from_rehearsals=(*_2_15.keys_hidden_from_rehearsals, "Fake"),
     unstructured_native_aot=True,
     quirks=quirks.extend(_2_15.quirks, quirks.OUT_STRIDES),
 )

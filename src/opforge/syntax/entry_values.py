@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Final
 
 from opforge.diagnostics import did_you_mean
+from opforge.model.cpp_names import UNUSABLE, objection
 from opforge.model.dispatch import Kernel
-from opforge.model.keywords import RESERVED, cpp_objection
 from opforge.model.operator import Precomputed, UfuncLoop
 from opforge.model.types import Argument
 from opforge.syntax.origin import span_of_word
@@ -20,7 +20,7 @@ from opforge.syntax.yaml_nodes import NULLS, Node, Scalar, is_null
 _VARIANTS = ("function", "method")
 _DEVICE_CHECKS = ("NoCheck", "ExactSame")
 _DOUBTFUL_NAMES = (
-    RESERVED | NULLS | {form for word in BOOLEANS for form in (word, word.title(), word.upper())}
+    UNUSABLE | NULLS | {form for word in BOOLEANS for form in (word, word.title(), word.upper())}
 )
 
 
@@ -42,7 +42,7 @@ class EntryValues(ValueReader):
         for word in text.split("::"):
             if not (word.isidentifier() and word.isascii()):
                 return self.error(node, f"{what} '{text}' is not a C++ identifier")
-            if reason := cpp_objection(word):
+            if reason := objection(word):
                 return self.error(node, f"{what} '{text}' {'is' if word == text else 'holds'} {reason}")
         if text.lower() in BOOLEANS and node.is_plain:
             self.error(node, f"{what} '{text}' is a boolean to YAML", "if that is really its name, quote it")
@@ -129,7 +129,7 @@ class EntryValues(ValueReader):
         loops = {}
         for name, value in texts.items():
             match = re.fullmatch(r"([A-Za-z_]\w*)\s*\(([^()]*)\)", self.text(name, value), re.ASCII)
-            if match and (dtypes := split_words(match[2])) and not cpp_objection(match[1]):
+            if match and (dtypes := split_words(match[2])) and not objection(match[1]):
                 loops[name] = UfuncLoop(match[1], tuple(dtypes))
             elif isinstance(value, Scalar):
                 message = f"'{name}' must name a function and its dtypes, not {quoted(value)}"

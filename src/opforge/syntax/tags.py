@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from opforge.diagnostics import Diagnostics, Source, Span
-from opforge.model.keywords import cpp_objection
+from opforge.model.cpp_names import objection
 from opforge.syntax.formats import TAGS, refuse_other_format
 from opforge.syntax.values import ValueReader
 from opforge.syntax.yaml_nodes import Scalar, is_null, parse_yaml
@@ -24,7 +24,7 @@ def read_tags(source: Source, diagnostics: Diagnostics) -> dict[str, Span] | Non
             is_complete = False
         elif not (tag.isidentifier() and tag.isascii()):
             reader.error(node, f"the tag '{tag}' is not a C++ identifier")
-        elif reason := cpp_objection(tag):
+        elif reason := objection(tag):
             reader.error(node, f"the tag '{tag}' is {reason}")
         elif "desc" not in entry.items or is_null(entry.items["desc"][1]):
             reader.error(node, f"the tag '{tag}' has no 'desc' to say what it means")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from opforge.analysis.checks.generated_names import IN_NAMESPACE_AT
 from opforge.analysis.checks.structured import check_structured_keys
 from opforge.analysis.facts.implied import quirks_of
 from opforge.analysis.facts.registrations import is_factory_from_tensor
@@ -117,9 +116,6 @@ class EntryChecker:
             diagnostics.error(
                 origin.name(), f"'{schema.key}' draws random numbers, so it needs the tag {_SEEDED}"
             )
-        if schema.stem in IN_NAMESPACE_AT and operator.is_function:
-            message = f"the function 'at::{schema.stem}' would clash with the namespace or class of that name"
-            diagnostics.error(origin.name(), message, "rename it")
         if gap := _default_gap(schema.signature, operator.cpp_no_default_args):
             early, late = gap
             message = f"C++ allows no default for '{early.name}', as the later '{late.name}' has none there"

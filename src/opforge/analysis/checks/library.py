@@ -7,10 +7,11 @@ import keyword
 import sys
 from collections.abc import Iterable, Iterator
 
-from opforge.analysis.checks.generated_names import STRUCT_MEMBERS
 from opforge.diagnostics import Diagnostics, Source, Span
+from opforge.model.cpp_names import TAKEN_NAMES
 from opforge.model.dispatch import COMPOSITE_KEYS, IMPLICIT, META
 from opforge.model.groups import returns_only_written_tensors
+from opforge.model.keywords import SCHEMA_KEYWORDS
 from opforge.model.model import Model
 from opforge.model.operator import Operator
 from opforge.model.schema import ATEN, Signature
@@ -28,8 +29,7 @@ _TYPES_HELP = "docs/custom-operators.md lists the types that a library can take"
 _TAKEN_NAMESPACES = frozenset(
     {ATEN, "at", "c10", "caffe2", "opforge", "prim", "prims", "std", "torch", "torchgen"}
 )
-# The generated code's own names: beside the operators in C++ and in Python, and inside each one's struct.
-_INNER_NAMESPACES = frozenset({"_ops", "generated", "meta", "native", "symint"})
+# What the Python package has beside the operators.
 _PACKAGE_NAMES = frozenset({"_C", "_Library", "_library", "_loader", "_torch", "torch", "typing"})
 
 
@@ -116,6 +116,10 @@ def namespace_fault(name: str) -> str | None:
         return "it must be letters, digits and '_', and not start with a digit"
     if keyword.iskeyword(name):
         return "it is a Python keyword"
+    if name in SCHEMA_KEYWORDS:
+        return "it is a keyword of the schema language"
+    if name in TAKEN_NAMES["macros"]:
+        return "it is a C++ macro"
     if name in sys.stdlib_module_names:
         return "Python has a module of that name"
     return "it is taken" if name in _TAKEN_NAMESPACES else None
@@ -162,11 +166,7 @@ def _check_entry(operator: Operator, diagnostics: Diagnostics) -> None:
     schema, origin, signature = operator.schema, operator.origin, operator.schema.signature
     if keyword.iskeyword(schema.stem) or keyword.iskeyword(schema.overload_name):
         diagnostics.error(origin.name(), f"the name '{schema.key}' holds a Python keyword", "rename it")
-    elif (
-        schema.stem in _INNER_NAMESPACES | _PACKAGE_NAMES
-        or schema.identifier in STRUCT_MEMBERS
-        or schema.is_dunder
-    ):
+    elif schema.stem in _PACKAGE_NAMES or schema.is_dunder:
         diagnostics.error(origin.name(), f"the generated code needs the name '{schema.stem}'", "rename it")
     if operator.ufunc_inner_loop:
         diagnostics.error(origin.key("ufunc_inner_loop"), "only ATen can have a 'ufunc_inner_loop'")

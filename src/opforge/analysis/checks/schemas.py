@@ -8,12 +8,12 @@ from typing import Literal
 from opforge.analysis.checks import runtime_rules
 from opforge.analysis.checks.aliasing import check_aliasing
 from opforge.analysis.checks.defaults import default_fault, misread_default
-from opforge.analysis.checks.generated_names import IN_EVERY_KERNEL, STRUCT_MEMBERS, derived_name_clash
 from opforge.analysis.checks.runtime_rules import CLASS_NAME, RUNTIME_TYPES, Fault
 from opforge.diagnostics import Diagnostics, did_you_mean
-from opforge.model.keywords import RESERVED, cpp_objection, objection
+from opforge.model.cpp_names import TAKEN_NAMES, function_name_in_at, objection
+from opforge.model.keywords import PYTHON_KEYWORDS, SCHEMA_KEYWORDS
 from opforge.model.operator import Operator
-from opforge.model.schema import ATEN, Schema, Signature
+from opforge.model.schema import ATEN, Signature
 from opforge.model.types import (
     ATEN_TYPES,
     LIST,
@@ -38,7 +38,6 @@ _FOREIGN_TYPES = {
     **{"TensorList": "Tensor[]", "SymIntArrayRef": "SymInt[]", "dtype": "ScalarType"},
     **{"torch.dtype": "ScalarType", "torch.Tensor": "Tensor"},
 }
-_DOUBTFUL_NAMES = RESERVED | STRUCT_MEMBERS | {"default"}
 
 # Of an unclear schema, not even the kind and the types can be trusted.
 Verdict = Literal["sound", "faulty", "unclear"]
@@ -58,7 +57,7 @@ class SchemaChecker:
     def check(self, operator: Operator) -> Verdict:
         schema, diagnostics = operator.schema, self._diagnostics
         errors, is_clear = diagnostics.error_count, True
-        if fault := _name_fault(schema):
+        if fault := _name_fault(operator):
             diagnostics.error(operator.origin.name(), *fault)
         identity = schema.signature, schema.kind, schema.namespace
         if identity not in self._sound_signatures:
@@ -100,24 +99,17 @@ class SchemaChecker:
                     diagnostics.error(
                         origin.argument(index), f"the argument '{name}' is repeated", None, there
                     )
-        if signature.options and "options" in names:
-            message = "the name 'options' is taken: C++ gathers dtype, layout, device and pin_memory in it"
-            diagnostics.error(origin.argument(names.index("options")), message, "rename it")
-        if " _" in signature.text and (clash := derived_name_clash(signature)):
-            message = f"the argument name '{clash}' is one that the generated C++ makes from another's"
-            diagnostics.error(origin.argument(names.index(clash)), message, "rename it")
         return is_legible
 
     def _check_argument(self, operator: Operator, index: int, in_aten: bool) -> bool:
         argument, diagnostics = operator.schema.arguments[index], self._diagnostics
         name, messages, type_fault = argument.name, diagnostics.count, None
-        if name in RESERVED or name in IN_EVERY_KERNEL:
-            reason = objection(name) or "one that the generated C++ uses itself"
+        if reason := _objection(name, in_aten):
             message = f"the argument name '{name}' is {reason}"
             diagnostics.error(operator.origin.argument(index), message, f"rename it, perhaps to '{name}_'")
         form = argument.annotated_type, argument.default
         if form not in self._sound_forms[in_aten]:
-            if name in RESERVED:
+            if reason:
                 argument = make_argument(f"{name}_", argument.type, argument.alias, argument.default)
             type_fault = self._type_fault(argument.type, in_aten)
             if not type_fault and in_aten and argument.type.required.text in ("bool[]", "bool[0]"):
@@ -137,15 +129,14 @@ class SchemaChecker:
 
     def _check_results(self, operator: Operator) -> bool:
         """Whether their types are known."""
-        names, is_legible = set(), True
+        names, is_legible, in_aten = set(), True, operator.schema.namespace == ATEN
         for index, result in enumerate(operator.schema.returns):
             fault: Fault | None = None
-            if result.name in RESERVED:
-                fault = f"the result name '{result.name}' is {objection(result.name)}", "rename it"
+            if reason := _objection(result.name, in_aten):
+                fault = f"the result name '{result.name}' is {reason}", "rename it"
             elif result.name and result.name in names:
                 fault = f"the result '{result.name}' is repeated", None
             elif result.annotated_type not in ("Tensor", "Tensor(a!)"):
-                in_aten = operator.schema.namespace == ATEN
                 fault = self._type_fault(result.type, in_aten) or runtime_rules.argument_fault(result)
                 is_legible &= fault is None
                 if fault is None and result.type.core == "Scalar" and "[" in result.type.text:
@@ -176,20 +167,30 @@ class SchemaChecker:
         return f"unknown type '{type}'", fix or did_you_mean(name, known)
 
 
-def _name_fault(schema: Schema) -> Fault | None:
+def _objection(name: str, in_aten: bool) -> str | None:
+    """Why an argument or a result cannot have the name. C++ is no reason, as it can use another."""
+    if name in PYTHON_KEYWORDS and (in_aten or name in SCHEMA_KEYWORDS):
+        return "a Python keyword"
+    return "a keyword of the schema language" if name in SCHEMA_KEYWORDS else None
+
+
+def _name_fault(operator: Operator) -> Fault | None:
+    schema = operator.schema
     stem, namespace = schema.stem, schema.namespace
-    if namespace == ATEN and stem.endswith("_out"):
-        return f"'{stem}' ends in '_out', which C++ reserves for out variants", f"name it '{stem[:-4]}.out'"
     if not schema.root:
         return f"'{stem}' is only a suffix, not a name", None
-    words = namespace, stem, schema.overload_name, schema.identifier
-    if _DOUBTFUL_NAMES.isdisjoint(words) and not schema.overload_name.startswith("__"):
-        return None
-    for word in namespace, stem:
-        if reason := objection(word):
-            return f"'{word}' is {reason}, so it cannot be a name", None
-    if reason := cpp_objection(schema.identifier):
-        return f"'{schema.key}' is '{schema.identifier}' in C++, which is {reason}", None
-    if namespace == ATEN and schema.identifier in STRUCT_MEMBERS:
-        return f"'{schema.key}' cannot name an operator's C++ struct, which has a member of that name", None
+    if namespace != ATEN:
+        return runtime_rules.name_fault(schema)
+    # PyTorch's own code calls these by name, so unlike a library's they can have no other in C++.
+    if stem.endswith("_out"):
+        return f"'{stem}' ends in '_out', which C++ reserves for out variants", f"name it '{stem[:-4]}.out'"
+    if reason := _objection(stem, in_aten=True) or objection(stem):
+        return f"'{stem}' is {reason}, so it cannot be a name", None
+    if function_name_in_at(stem) != stem:
+        return (
+            f"the function 'at::{stem}' would clash with the namespace, class or constant of that name",
+            "rename it",
+        )
+    if operator.is_method and stem in TAKEN_NAMES["Tensor"] and not operator.manual_cpp_binding:
+        return f"Tensor has a hand-written member '{stem}' already", "rename it, or remove 'method'"
     return runtime_rules.name_fault(schema)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from opforge.diagnostics import Diagnostics, did_you_mean
+from opforge.model.cpp_names import objection
 from opforge.model.dispatch import COMPOSITE_KEYS, EXPLICIT, META, UFUNC_KEYS
-from opforge.model.keywords import cpp_objection
 from opforge.model.operator import Operator
 from opforge.model.types import ATEN_TYPES, SCALAR, TENSOR
 from opforge.model.ufunc import DTYPE_SETS, LOOP_KINDS
@@ -83,7 +83,7 @@ def _check_out(operator: Operator, diagnostics: Diagnostics) -> None:
             if value.name in taken or value.name == value.name.upper():
                 message = f"the precomputed name '{value.name}' must be new, and not all capitals"
                 diagnostics.error(origin.value("precomputed", value.name), message)
-            elif reason := cpp_objection(value.name):
+            elif reason := objection(value.name):
                 message = f"the precomputed name '{value.name}' is {reason}"
                 diagnostics.error(origin.value("precomputed", value.name), message)
             elif value.type.core not in ATEN_TYPES or value.alias or value.default:

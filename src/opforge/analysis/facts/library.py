@@ -14,6 +14,7 @@ from opforge.analysis.checks.library import (
     warn_of_untraceable_aliasing,
 )
 from opforge.diagnostics import Diagnostics
+from opforge.model.cpp_names import namespace_name
 from opforge.model.dispatch import EXPLICIT, IMPLICIT, IMPLICIT_NESTED, META, NON_FUNCTIONAL, Kernel
 from opforge.model.groups import Group, Mutation
 from opforge.model.library import Library
@@ -102,7 +103,7 @@ def kernels_only_under(library: Library, keys: Collection[str]) -> Iterable[tupl
 
 
 def _generated_scope(namespace: str) -> str:
-    return f"{namespace}::generated"
+    return f"{namespace_name(namespace)}::generated"
 
 
 def _at_home(operator: Operator, is_view_copy: bool) -> Operator:
@@ -111,7 +112,7 @@ def _at_home(operator: Operator, is_view_copy: bool) -> Operator:
     def scope(key: str, kernel: Kernel) -> str:
         if operator.is_generated or (is_view_copy and key == NON_FUNCTIONAL):
             return _generated_scope(namespace)
-        return f"{namespace}::native" if kernel.scope == _DEFAULT_SCOPE else kernel.scope
+        return f"{namespace_name(namespace)}::native" if kernel.scope == _DEFAULT_SCOPE else kernel.scope
 
     base = operator.structured_inherits
     return operator._replace(

@@ -6,7 +6,6 @@ from collections.abc import Collection, Sequence
 from itertools import product
 from typing import get_args
 
-from opforge.analysis.checks.generated_names import IN_VIEW_METAS, IN_VIEW_METAS_OF_LISTS
 from opforge.analysis.facts.families import essence
 from opforge.diagnostics import Diagnostics, Span
 from opforge.model.dispatch import IMPLICIT, NON_FUNCTIONAL
@@ -99,22 +98,10 @@ def _is_sound(group: ViewGroup, copy_root: str, diagnostics: Diagnostics) -> boo
     elif group.generates_copy and NON_FUNCTIONAL not in copy.kernels:
         message = f"'{copy.schema.key}' must name the {NON_FUNCTIONAL} kernel that is generated for it"
         diagnostics.error(copy.origin.key("dispatch"), message, related=_here(view))
-    if not group.decomposes and schema.namespace == ATEN:
-        _check_argument_names(view, diagnostics)
     if inplace and group.decomposes and IMPLICIT not in inplace.kernels:
         message = f"'{inplace.schema.key}' must decompose, as '{schema.key}' does"
         diagnostics.error(inplace.origin.key("dispatch"), message, related=_here(view))
     return diagnostics.error_count == errors
-
-
-def _check_argument_names(view: Operator, diagnostics: Diagnostics) -> None:
-    has_many = any(result.type is TENSOR_LIST for result in view.schema.returns)
-    taken = IN_VIEW_METAS | IN_VIEW_METAS_OF_LISTS if has_many else IN_VIEW_METAS
-    for index, argument in enumerate(view.schema.arguments):
-        # The viewed tensor is no part of a view meta.
-        if argument.name in (taken if index else ("reapply_views",)):
-            message = f"the argument name '{argument.name}' is one that a view's generated C++ uses itself"
-            diagnostics.error(view.origin.argument(index), message, "rename it, here and in the view's copy")
 
 
 def _here(view: Operator) -> tuple[Span, str]:

@@ -28,44 +28,42 @@ inline at::OptionalScalarRef borrow(const std::optional<at::Scalar>& scalar) {
   return scalar ? at::OptionalScalarRef(&*scalar) : at::OptionalScalarRef();
 }
 
-inline void check_fits_in_place(const at::Tensor& self, at::IntArrayRef sizes, const at::TensorOptions& options) {
-  TORCH_CHECK(
-      self.dtype() == options.dtype(),
-      "Bad in-place call: input tensor dtype ", self.dtype(), " and output tensor dtype ", options.dtype(),
-      " should match");
-  TORCH_CHECK(
-      self.device() == options.device(),
-      "Bad in-place call: input tensor device ", self.device(), " and output tensor device ", options.device(),
-      " should match");
-  TORCH_CHECK(
-      self.sizes() == sizes,
-      "Bad in-place call: input tensor size ", self.sizes(), " and output tensor size ", sizes, " should match");
+// What a meta function asks of one output. It may leave the strides open.
+struct Wanted {
+  at::IntArrayRef sizes;
+  at::IntArrayRef strides;
+  const at::TensorOptions& options;
+};
+
+template <class Value>
+[[noreturn]] C10_NOINLINE void refuse_output(OutputMode mode, const char* what, Value given, Value wanted) {
+  // PyTorch's tests match both wordings.
+  const std::string message = mode == in_place
+      ? c10::str("Bad in-place call: input tensor ", what, " ", given, " and output tensor ", what, " ", wanted, " should match")
+      : c10::str("Expected out tensor to have ", what, " ", wanted, ", but got ", given, " instead");
+  C10_THROW_ERROR(Error, message);
 }
 
-// An out tensor that has the right sizes keeps its strides.
-inline void fit_out(
-    const at::Tensor& out,
-    at::IntArrayRef sizes,
-    at::IntArrayRef strides,
-    const at::TensorOptions& options) {
-  TORCH_CHECK(
-      out.dtype() == options.dtype(),
-      "Expected out tensor to have dtype ", options.dtype(), ", but got ", out.dtype(), " instead");
-  TORCH_CHECK(
-      out.device() == options.device(),
-      "Expected out tensor to have device ", options.device(), ", but got ", out.device(), " instead");
-  if (!at::native::resize_output(out, sizes)) {
-    return;
-  }
-  const auto format = options.memory_format_opt();
-  TORCH_INTERNAL_ASSERT(strides.empty() || !format, "a meta function gave both strides and a memory format");
-  if (format) {
-    out.unsafeGetTensorImpl()->empty_tensor_restride(*format);
-  } else if (!strides.empty()) {
-    out.as_strided_(sizes, strides);
+template <class Value>
+C10_ALWAYS_INLINE void require(OutputMode mode, const char* what, Value given, Value wanted) {
+  if (C10_UNLIKELY(given != wanted)) {
+    refuse_output(mode, what, given, wanted);
   }
 }
 
+// Only a resize makes an out tensor's layout ours to choose.
+inline void resize(const at::Tensor& out, const Wanted& wanted) {
+  if (at::native::resize_output(out, wanted.sizes)) {
+    if (wanted.options.has_memory_format()) {
+      TORCH_INTERNAL_ASSERT(wanted.strides.empty(), "a meta function gave both strides and a memory format");
+      out.unsafeGetTensorImpl()->empty_tensor_restride(*wanted.options.memory_format_opt());
+    } else if (!wanted.strides.empty()) {
+      out.as_strided_(wanted.sizes, wanted.strides);
+    }
+  }
+}
+
+// Each output is the caller's tensor, or one of our own, or both: ours then stands in until write_back.
 template <class Device, size_t Count>
 class Outputs {
  public:
@@ -78,32 +76,17 @@ class Outputs {
     given_ = {&given...};
   }
 
-  // With `exact_strides`, a given tensor that has other strides gets a stand-in until write_back.
-  C10_NOINLINE void set(
-      int64_t index,
-      at::IntArrayRef sizes,
-      at::IntArrayRef strides,
-      const at::TensorOptions& options,
-      bool exact_strides) {
-    if constexpr (!std::is_same_v<typename Device::Guard, NoGuard>) {
-      if (const auto device = guard_.current_device()) {
-        TORCH_INTERNAL_ASSERT(*device == options.device(), "structured kernels don't support multi-device outputs");
-      } else {
-        guard_.reset_device(options.device());
-      }
+  // With `exact_strides`, the kernel can write to no other layout than the wanted one.
+  C10_NOINLINE void provide(int64_t index, const Wanted& wanted, bool exact_strides) {
+    work_on(wanted.options);
+    const at::Tensor* given = given_[index];
+    if (given) {
+      accept(*given, wanted);
     }
-    if (mode_ == allocate_outputs) {
-      owned_[index] = strides.empty() ? Device::empty(sizes, options) : Device::empty(sizes, strides, options);
-      return;
-    }
-    const at::Tensor& given = *given_[index];
-    if (mode_ == in_place) {
-      check_fits_in_place(given, sizes, options);
-    } else {
-      fit_out(given, sizes, strides, options);
-    }
-    if (exact_strides && given.strides() != strides) {
-      owned_[index] = Device::empty(sizes, strides, options);
+    if (!given && wanted.strides.empty()) {
+      owned_[index] = Device::empty(wanted.sizes, wanted.options);
+    } else if (!given || (exact_strides && given->strides() != wanted.strides)) {
+      owned_[index] = Device::empty(wanted.sizes, wanted.strides, wanted.options);
     }
   }
 
@@ -130,6 +113,27 @@ class Outputs {
   }
 
  private:
+  // The first output chooses the device for the rest of the call.
+  C10_ALWAYS_INLINE void work_on([[maybe_unused]] const at::TensorOptions& options) {
+    if constexpr (!std::is_same_v<typename Device::Guard, NoGuard>) {
+      const auto chosen = guard_.current_device();
+      TORCH_INTERNAL_ASSERT(!chosen || *chosen == options.device(), "structured kernels don't support multi-device outputs");
+      if (!chosen) {
+        guard_.reset_device(options.device());
+      }
+    }
+  }
+
+  C10_ALWAYS_INLINE void accept(const at::Tensor& given, const Wanted& wanted) const {
+    require(mode_, "dtype", given.dtype(), wanted.options.dtype());
+    require(mode_, "device", given.device(), wanted.options.device());
+    if (mode_ == in_place) {
+      require(mode_, "size", given.sizes(), wanted.sizes);
+    } else {
+      resize(given, wanted);
+    }
+  }
+
   OutputMode mode_ = allocate_outputs;
   std::array<at::Tensor*, Count> given_{};
   std::array<at::Tensor, Count> owned_;
@@ -154,7 +158,7 @@ struct Structured final : Base {
       at::IntArrayRef strides,
       at::TensorOptions options,
       Names... names) override {
-    outputs.set(index, sizes, strides, options, /*exact_strides=*/true);
+    outputs.provide(index, {sizes, strides, options}, /*exact_strides=*/true);
     announce(index, sizes, strides, options, names...);
   }
 
@@ -164,7 +168,7 @@ struct Structured final : Base {
       at::IntArrayRef strides,
       at::TensorOptions options,
       Names... names) override {
-    outputs.set(index, sizes, strides, options, /*exact_strides=*/false);
+    outputs.provide(index, {sizes, strides, options}, /*exact_strides=*/false);
     announce(index, sizes, strides, options, names...);
   }
 

@@ -4,9 +4,15 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from opforge.lowering.cpp.convert import OPTIONS_TYPE, arguments_for, forward
-from opforge.lowering.cpp.prototypes import Dialect, Parameter, Prototype
+from opforge.lowering.cpp.convert import OPTIONS, arguments_for, forward
+from opforge.lowering.cpp.cpp_type import (
+    TENSOR_OPTIONS,
+    VOID,
+    cpp_type,
+)
+from opforge.lowering.cpp.prototypes import Dialect, Parameter, Prototype, free_name
 from opforge.lowering.cpp.types import Convention, Style
+from opforge.model.defaults import Constant
 from opforge.model.groups import Group
 from opforge.model.operator import Operator
 from opforge.model.schema import Signature
@@ -92,13 +98,16 @@ class Lowering:
         faithful = self.dispatcher(operator, symint)
         parameters = list(faithful.parameters)
         if hidden := operator.cpp_no_default_args:
-            parameters = [p.with_default(None) if p.name in hidden else p for p in parameters]
+            parameters = [p.with_default(None) if p.key in hidden else p for p in parameters]
         if signature.outs:
             parameters = parameters[len(signature.inputs) :] + parameters[: len(signature.inputs)]
         elif signature.options:
             start = signature.arguments.index(signature.options[0])
-            parameters[start : start + 4] = [Parameter("options", OPTIONS_TYPE, _options_default(signature))]
-        convenient = Prototype(faithful.returns, parameters, defaults=True)
+            name = free_name("options", faithful.name_of.values())
+            parameters[start : start + 4] = [
+                Parameter(name, TENSOR_OPTIONS, _options_default(signature), key=OPTIONS)
+            ]
+        convenient = Prototype(faithful.result, parameters, defaults=True)
         suffix = "_symint" if symint else ""
         call = forward(faithful, goal)
         if signature.outs:
@@ -117,8 +126,8 @@ class Lowering:
         forms = []
         for form in self.api(operator):
             free = form.prototype
-            parameters = [parameter for parameter in free.parameters if parameter.name != "self"]
-            prototype = Prototype(free.returns, parameters, defaults=free.declaration != free.definition)
+            parameters = [parameter for parameter in free.parameters if parameter.key != "self"]
+            prototype = Prototype(free.result, parameters, defaults=free.declaration != free.definition)
             forms.append(
                 ApiForm(form.suffix, form.symint, prototype, ", ".join(arguments_for(parameters, goal, this)))
             )
@@ -129,7 +138,7 @@ class Lowering:
         key = signature, precomputes = group.functional.schema.signature, bool(group.out.precomputed)
         if key not in self._meta:
             parameters = self.dialect(group.out, "structured", False).parameters(signature.arguments)
-            self._meta[key] = Prototype("meta_return_ty" if precomputes else "void", parameters)
+            self._meta[key] = Prototype(cpp_type("meta_return_ty") if precomputes else VOID, parameters)
         return self._meta[key]
 
     def impl(self, group: Group) -> Prototype:
@@ -142,12 +151,12 @@ class Lowering:
             ]
             inputs += precomputed.additions
         return Prototype(
-            "void", self.dialect(group.out, "structured", False).parameters((*inputs, *signature.outs))
+            VOID, self.dialect(group.out, "structured", False).parameters((*inputs, *signature.outs))
         )
 
 
 def _options_default(signature: Signature) -> str | None:
-    defaults = [option.default for option in signature.options]
-    if defaults == ["None"] * 4:
+    defaults = [option.value for option in signature.options]
+    if defaults == [Constant(None)] * 4:
         return "{}"
-    return "at::kLong" if defaults[0] == "long" else None
+    return "at::kLong" if isinstance(defaults[0], Constant) and defaults[0].enumerator == "Long" else None

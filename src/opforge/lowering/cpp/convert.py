@@ -3,42 +3,64 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from typing import Final
 
+from opforge.lowering.cpp.cpp_type import (
+    AT_SCALAR,
+    AT_TENSOR,
+    INT,
+    INTS,
+    OPTIONAL_INTS,
+    OPTIONAL_SCALAR_REF,
+    OPTIONAL_SYM_INTS,
+    OPTIONAL_TENSOR_LIST_REF,
+    OPTIONAL_TENSOR_REF,
+    OPTIONAL_TENSORS,
+    SYM_INT,
+    SYM_INTS,
+    TENSOR_LIST_REF,
+    TENSORS,
+    CppType,
+    array_ref,
+    cpp_type,
+    optional,
+    vector,
+)
 from opforge.lowering.cpp.prototypes import Parameter, Prototype
 
-OPTIONS_TYPE = "at::TensorOptions"
+# The key of the parameter that gathers dtype, layout, device and pin_memory. No argument can have it.
+OPTIONS: Final = "<options>"
 
 _IF_PRESENT = "{0}.has_value() ? ::std::make_optional(%s) : ::std::nullopt"
+_IMPLICIT = "{0}"
 
-# By source and goal type. C++ converts every other pair by itself.
+# By source and goal type, without their references.
 _CONVERSIONS = {
-    ("at::IntArrayRef", "c10::SymIntArrayRef"): "c10::fromIntArrayRefSlow({0})",
-    ("::std::optional<int64_t>", "::std::optional<c10::SymInt>"): _IF_PRESENT % "c10::SymInt(*{0})",
-    ("at::OptionalIntArrayRef", "at::OptionalSymIntArrayRef"): _IF_PRESENT % "c10::fromIntArrayRefSlow(*{0})",
-    ("c10::SymInt", "int64_t"): "{0}.guard_int(__FILE__, __LINE__)",
-    ("c10::SymIntArrayRef", "at::IntArrayRef"): "C10_AS_INTARRAYREF_SLOW({0})",
-    ("::std::optional<c10::SymInt>", "::std::optional<int64_t>"): _IF_PRESENT
-    % "{0}->guard_int(__FILE__, __LINE__)",
-    ("at::OptionalSymIntArrayRef", "at::OptionalIntArrayRef"): _IF_PRESENT % "C10_AS_INTARRAYREF_SLOW(*{0})",
-    ("const ::std::optional<at::Tensor> &", "at::OptionalTensorRef"): "opforge::borrow({0})",
-    ("const ::std::optional<at::Scalar> &", "at::OptionalScalarRef"): "opforge::borrow({0})",
-    ("const c10::List<::std::optional<at::Tensor>> &", "at::IOptTensorListRef"): "at::IOptTensorListRef({0})",
-    ("at::IntArrayRef", "::std::vector<int64_t>"): "{0}.vec()",
-    ("c10::SymIntArrayRef", "::std::vector<c10::SymInt>"): "{0}.vec()",
+    (INT, SYM_INT): _IMPLICIT,
+    (INTS, SYM_INTS): "c10::fromIntArrayRefSlow({0})",
+    (optional(INT), optional(SYM_INT)): _IF_PRESENT % "c10::SymInt(*{0})",
+    (OPTIONAL_INTS, OPTIONAL_SYM_INTS): _IF_PRESENT % "c10::fromIntArrayRefSlow(*{0})",
+    (SYM_INT, INT): "{0}.guard_int(__FILE__, __LINE__)",
+    (SYM_INTS, INTS): "C10_AS_INTARRAYREF_SLOW({0})",
+    (optional(SYM_INT), optional(INT)): _IF_PRESENT % "{0}->guard_int(__FILE__, __LINE__)",
+    (OPTIONAL_SYM_INTS, OPTIONAL_INTS): _IF_PRESENT % "C10_AS_INTARRAYREF_SLOW(*{0})",
+    (INTS, array_ref(INT)): _IMPLICIT,
+    (TENSORS, TENSOR_LIST_REF): _IMPLICIT,
+    (optional(AT_TENSOR), OPTIONAL_TENSOR_REF): "opforge::borrow({0})",
+    (optional(AT_SCALAR), OPTIONAL_SCALAR_REF): "opforge::borrow({0})",
+    (OPTIONAL_TENSORS, OPTIONAL_TENSOR_LIST_REF): "at::IOptTensorListRef({0})",
+    (INTS, vector(INT)): "{0}.vec()",
+    (SYM_INTS, vector(SYM_INT)): "{0}.vec()",
 }
-
-_FROM_OPTIONS = {
-    "dtype": "c10::optTypeMetaToScalarType(options.dtype_opt())",
-    "layout": "options.layout_opt()",
-    "device": "options.device_opt()",
-    "pin_memory": "options.pinned_memory_opt()",
-    "memory_format": "c10::impl::check_tensor_options_and_extract_memory_format(options, memory_format)",
-}
+_MEMORY_FORMAT = optional(cpp_type("at::MemoryFormat"))
 
 
-def convert(expression: str, source_type: str, goal_type: str) -> str:
-    pattern = _CONVERSIONS.get((source_type, goal_type))
-    return pattern.format(expression) if pattern else expression
+def convert(expression: str, source: CppType, goal: CppType) -> str:
+    if source.value is goal.value or optional(source) is goal.value:
+        return expression
+    pattern = _CONVERSIONS.get((source.value, goal.value))
+    assert pattern, f"no conversion from {source} to {goal}"
+    return pattern.format(expression)
 
 
 def forward(source: Prototype, goal: Prototype) -> str:
@@ -51,14 +73,30 @@ def forward(source: Prototype, goal: Prototype) -> str:
 def arguments_for(
     source: Iterable[Parameter], goal: Iterable[Parameter], given: Mapping[str, str] | None = None
 ) -> list[str]:
-    """Parameters are matched by name. `given` holds ready expressions for some of the goal's."""
-    types = {parameter.name: parameter.type for parameter in source}
+    """Parameters are matched by key. `given` holds ready expressions for some of the goal's."""
+    have = {parameter.key: parameter for parameter in source}
     given = given or {}
-    if types.get("options") == OPTIONS_TYPE:
-        given = {**_FROM_OPTIONS, **given}
+    if OPTIONS in have:
+        given = {**_unpacked_options(have), **given}
     return [
-        given.get(wanted.name) or convert(wanted.name, types[wanted.name], wanted.type) for wanted in goal
+        given.get(wanted.key) or convert(have[wanted.key].name, have[wanted.key].type, wanted.type)
+        for wanted in goal
     ]
+
+
+def _unpacked_options(have: Mapping[str, Parameter]) -> dict[str, str]:
+    options = have[OPTIONS].name
+    parts = {
+        "dtype": f"c10::optTypeMetaToScalarType({options}.dtype_opt())",
+        "layout": f"{options}.layout_opt()",
+        "device": f"{options}.device_opt()",
+        "pin_memory": f"{options}.pinned_memory_opt()",
+    }
+    if (format := have.get("memory_format")) and format.type is _MEMORY_FORMAT:
+        parts[format.key] = (
+            f"c10::impl::check_tensor_options_and_extract_memory_format({options}, {format.name})"
+        )
+    return parts
 
 
 def options_of(tensor: str) -> dict[str, str]:

@@ -2,27 +2,40 @@
 
 from __future__ import annotations
 
-import re
-
-from opforge.model.literals import ENUM_VALUES, list_items
-from opforge.model.types import LIST, OPTIONAL, OPTIONAL_TENSOR, Type
+from opforge.lowering.cpp.text import string_literal
+from opforge.lowering.cpp.types import Style
+from opforge.model.defaults import Constant, Default, Items
+from opforge.model.literals import string_bytes
+from opforge.model.types import OPTIONAL_TENSOR, Type
 
 _ENUM_PREFIXES = {"ScalarType": "at::k", "Layout": "at::k", "MemoryFormat": "c10::MemoryFormat::"}
-_REQUOTED = {"\\'": "'", '"': '\\"'}
 
 
-def default_expression(literal: str, type: Type, symint: bool) -> str:
-    if literal == "None":
+def default_expression(default: Default, type: Type, style: Style) -> str:
+    if isinstance(default, Constant):
+        return _constant(default, type, style)
+    items = [_constant(item, type.required.element, style) for item in default.items]
+    if not (default.is_repeated and items):
+        return f"{{{','.join(items)}}}"
+    # As in ATen, the kernel gets that one number, and repeats it itself.
+    return f"c10::SymInt({items[0]})" if style.symint and type.has_symint else items[0]
+
+
+def spelled_out(default: Default) -> Default:
+    """The list that the runtime makes of one number."""
+    return default._replace(is_repeated=False) if isinstance(default, Items) else default
+
+
+def _constant(constant: Constant, type: Type, style: Style) -> str:
+    value = constant.value
+    if value is None:
         return "{}" if type is OPTIONAL_TENSOR else "::std::nullopt"
-    if type.name == OPTIONAL:
-        return default_expression(literal, type.element, symint)
-    if type.name == LIST:
-        if literal.startswith("["):
-            items = [default_expression(item, type.element, symint) for item in list_items(literal)]
-            return f"{{{','.join(items)}}}"
-        return f"c10::SymInt({literal})" if symint and type.has_symint else literal
-    if literal.startswith("'"):
-        return '"' + re.sub(r'\\.|"', lambda match: _REQUOTED.get(match[0], match[0]), literal[1:-1]) + '"'
-    if enumerator := ENUM_VALUES.get(type.name, {}).get(literal):
-        return _ENUM_PREFIXES.get(type.name, "at::Reduction::") + enumerator
-    return literal.lower() if literal in ("True", "False") else literal
+    if constant.enumerator:
+        return _ENUM_PREFIXES.get(type.core, "at::Reduction::") + constant.enumerator
+    if isinstance(value, str):
+        literal = string_literal(value)
+        return f"{style.string_view}({literal}, {len(string_bytes(value))})" if "\0" in value else literal
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    # Its digits alone are too large for any signed type.
+    return constant.digits or ("INT64_MIN" if value == -(2**63) else str(value))

@@ -7,14 +7,21 @@ from typing import NamedTuple
 
 from opforge.diagnostics import Span
 from opforge.lowering.cpp.conventions import ApiForm, Lowering
-from opforge.lowering.cpp.defaults import default_expression
+from opforge.lowering.cpp.cpp_type import (
+    AT_TENSOR,
+    CppType,
+    const_ref,
+    mutable_ref,
+    one_result,
+)
+from opforge.lowering.cpp.defaults import default_expression, spelled_out
 from opforge.lowering.cpp.prototypes import Dialect, Parameter, Prototype
-from opforge.lowering.cpp.types import Style, argument_type, one_result_type, value_type
+from opforge.lowering.cpp.types import Style, argument_type, value_type
+from opforge.model.defaults import Items
 from opforge.model.groups import returns_only_written_tensors
-from opforge.model.literals import default_value
 from opforge.model.operator import Operator
 from opforge.model.schema import Signature
-from opforge.model.types import LIST, OPTIONAL, TENSOR, Argument
+from opforge.model.types import OPTIONAL, TENSOR, Argument
 
 
 class Obligation(NamedTuple):
@@ -33,28 +40,18 @@ class Obligation(NamedTuple):
 
 
 class _LibraryDialect(Dialect):
-    def __missing__(self, argument: Argument) -> Parameter:
-        type = argument.type
+    def _type(self, argument: Argument) -> CppType:
         # The kernel writes to the tensor, not to the optional that holds it.
-        cpp_type = argument_type(type, argument.writes and type is TENSOR, self.style)
-        if type.required.name == LIST:
-            # A list that comes from Python owns its strings.
-            cpp_type = cpp_type.replace(self.style.string_view, "::std::string")
-        parameter = self[argument] = Parameter(argument.name, cpp_type, self._default(argument), argument)
-        return parameter
+        writes = argument.writes and argument.type is TENSOR
+        return argument_type(argument.type, writes, self.style._replace(lists_own_strings=True))
 
     def _default(self, argument: Argument) -> str | None:
-        literal, type = argument.default, argument.type
-        if literal is None or (literal != "None" and type.required.text == "bool[]"):
+        default, type = argument.value, argument.type
+        # Neither a c10::List nor an optional can be made from braces.
+        lacks_braces = type.is_optional or self._type(argument).name == "c10::List"
+        if default is None or (isinstance(default, Items) and lacks_braces):
             return None
-        if literal != "None" and type.required.name == LIST:
-            if type.name == OPTIONAL:
-                return None
-            literal = str(default_value(literal, type)).replace(" ", "")
-        elif literal != "None" and type.core in ("int", "SymInt"):
-            # The runtime's reading, where C++ would read another number, as for 0x10.
-            literal = str(default_value(literal, type))
-        return default_expression(literal, type, self.style.symint)
+        return default_expression(spelled_out(default), type, self.style)
 
 
 class LibraryLowering(Lowering):
@@ -79,12 +76,12 @@ class LibraryLowering(Lowering):
         ]
 
 
-def _returns(signature: Signature, style: Style) -> str:
+def _returns(signature: Signature, style: Style) -> CppType:
     if _returns_references(signature, style):
-        types = [f"{'const ' * style.const_ref}at::Tensor &"] * len(signature.returns)
+        types = [const_ref(AT_TENSOR) if style.const_ref else mutable_ref(AT_TENSOR)] * len(signature.returns)
     else:
         types = [value_type(result.type, style._replace(symint=True)) for result in signature.returns]
-    return one_result_type(types)
+    return one_result(types)
 
 
 def _returns_references(signature: Signature, style: Style) -> bool:
@@ -104,4 +101,4 @@ def _with_trailing_defaults(prototype: Prototype) -> Prototype:
     parameters: Sequence[Parameter] = prototype.parameters
     required = max((index for index, given in enumerate(parameters) if given.default is None), default=0)
     leading = [parameter.with_default(None) for parameter in parameters[:required]]
-    return Prototype(prototype.returns, [*leading, *parameters[required:]], defaults=True)
+    return Prototype(prototype.result, [*leading, *parameters[required:]], defaults=True)

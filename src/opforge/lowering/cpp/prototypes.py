@@ -2,43 +2,71 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Final
 
+from opforge.lowering.cpp.cpp_type import CppType, one_result
 from opforge.lowering.cpp.defaults import default_expression
-from opforge.lowering.cpp.types import Style, argument_type, returns_type
+from opforge.lowering.cpp.types import Style, argument_type, result_type
+from opforge.model.cpp_names import variable_name
 from opforge.model.types import Argument
 
 
 class Parameter:
-    """`argument` is None for a parameter that the schema does not have, such as `options`."""
+    """`name` is its name in C++, and `key` that in the schema, by which conventions are matched.
 
-    __slots__ = ("argument", "declaration", "default", "definition", "name", "type")
+    `argument` is None for a parameter that the schema does not have.
+    """
+
+    __slots__ = ("argument", "declaration", "default", "definition", "key", "name", "type")
 
     def __init__(
-        self, name: str, type: str, default: str | None = None, argument: Argument | None = None
+        self,
+        name: str,
+        type: CppType,
+        default: str | None = None,
+        argument: Argument | None = None,
+        key: str | None = None,
     ) -> None:
         self.name: Final = name
+        self.key: Final[str] = key or (argument.name if argument else name)
         self.type: Final = type
         self.default: Final = default
         self.argument: Final = argument
-        self.definition: Final[str] = f"{type} {name}"
-        self.declaration: Final[str] = self.definition if default is None else f"{type} {name}={default}"
+        self.definition: Final[str] = f"{type.text} {name}"
+        self.declaration: Final[str] = self.definition if default is None else f"{self.definition}={default}"
 
     def with_default(self, default: str | None) -> Parameter:
-        return Parameter(self.name, self.type, default, self.argument)
+        return Parameter(self.name, self.type, default, self.argument, self.key)
+
+    def renamed(self, name: str) -> Parameter:
+        return Parameter(name, self.type, self.default, self.argument, self.key)
 
 
 class Prototype:
-    """A function's result and parameters. `declaration` lists them with defaults, `definition` without."""
+    """A function's result and parameters. `declaration` lists them with defaults, `definition` without.
 
-    __slots__ = ("_function_type", "declaration", "definition", "names", "parameters", "returns")
+    `returns` is the result's spelling, and `names` the parameters' names as a call's arguments.
+    """
 
-    def __init__(self, returns: str, parameters: Iterable[Parameter], defaults: bool = False) -> None:
+    __slots__ = (
+        "_function_type",
+        "declaration",
+        "definition",
+        "name_of",
+        "names",
+        "parameters",
+        "result",
+        "returns",
+    )
+
+    def __init__(self, result: CppType, parameters: Iterable[Parameter], defaults: bool = False) -> None:
         self._function_type = ""
-        self.returns: Final = returns
+        self.result: Final = result
+        self.returns: Final = result.text
         self.parameters: Final[tuple[Parameter, ...]] = tuple(parameters)
-        self.names: Final[str] = ", ".join([parameter.name for parameter in self.parameters])
+        self.name_of: Final[dict[str, str]] = {parameter.key: parameter.name for parameter in self.parameters}
+        self.names: Final[str] = ", ".join(self.name_of.values())
         self.definition: Final[str] = ", ".join([parameter.definition for parameter in self.parameters])
         self.declaration: Final[str] = (
             ", ".join([parameter.declaration for parameter in self.parameters])
@@ -49,11 +77,29 @@ class Prototype:
     @property
     def function_type(self) -> str:
         if not self._function_type:
-            self._function_type = f"{self.returns} ({', '.join([p.type for p in self.parameters])})"
+            self._function_type = f"{self.returns} ({', '.join([p.type.text for p in self.parameters])})"
         return self._function_type
 
     def head(self, name: str) -> str:
         return f"{self.returns} {name}({self.definition})"
+
+    def avoiding(self, names: Collection[str]) -> Prototype:
+        """With no parameter that would hide one of these, which the function's body needs."""
+        if not any(map(names.__contains__, self.name_of.values())):
+            return self
+        taken, parameters = {*names, *self.name_of.values()}, []
+        for parameter in self.parameters:
+            if parameter.name in names:
+                parameter = parameter.renamed(free_name(parameter.name, taken))
+                taken.add(parameter.name)
+            parameters.append(parameter)
+        return Prototype(self.result, parameters, defaults=self.declaration != self.definition)
+
+
+def free_name(wanted: str, taken: Collection[str]) -> str:
+    while wanted in taken:
+        wanted += "_"
+    return wanted
 
 
 class Dialect(dict[Argument, Parameter]):
@@ -61,19 +107,25 @@ class Dialect(dict[Argument, Parameter]):
 
     def __init__(self, style: Style) -> None:
         self.style = style
-        self._returns: dict[tuple[Argument, ...], str] = {}
+        self._results: dict[tuple[Argument, ...], CppType] = {}
 
     def __missing__(self, argument: Argument) -> Parameter:
-        literal, type = argument.default, argument.type
-        default = None if literal is None else default_expression(literal, type, self.style.symint)
-        cpp_type = argument_type(type, argument.writes, self.style)
-        parameter = self[argument] = Parameter(argument.name, cpp_type, default, argument)
+        parameter = self[argument] = Parameter(
+            variable_name(argument.name), self._type(argument), self._default(argument), argument
+        )
         return parameter
+
+    def _type(self, argument: Argument) -> CppType:
+        return argument_type(argument.type, argument.writes, self.style)
+
+    def _default(self, argument: Argument) -> str | None:
+        default = argument.value
+        return default and default_expression(default, argument.type, self.style)
 
     def parameters(self, arguments: Iterable[Argument]) -> list[Parameter]:
         return [self[argument] for argument in arguments]
 
-    def returns(self, results: tuple[Argument, ...]) -> str:
-        if results not in self._returns:
-            self._returns[results] = returns_type(results, self.style)
-        return self._returns[results]
+    def returns(self, results: tuple[Argument, ...]) -> CppType:
+        if results not in self._results:
+            self._results[results] = one_result([result_type(result, self.style) for result in results])
+        return self._results[results]

@@ -4,6 +4,31 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+from opforge.lowering.cpp.cpp_type import (
+    AT_TENSOR,
+    BOOL,
+    DOUBLE,
+    INT,
+    INTS,
+    OPTIONAL_INTS,
+    OPTIONAL_SCALAR_REF,
+    OPTIONAL_SYM_INTS,
+    OPTIONAL_TENSOR_LIST_REF,
+    OPTIONAL_TENSOR_REF,
+    OPTIONAL_TENSORS,
+    STRING,
+    SYM_INT,
+    SYM_INTS,
+    TENSOR_LIST_REF,
+    TENSORS,
+    CppType,
+    array_ref,
+    const_ref,
+    cpp_type,
+    mutable_ref,
+    optional,
+    vector,
+)
 from opforge.model.types import (
     LIST,
     OPTIONAL,
@@ -32,108 +57,100 @@ class Style(NamedTuple):
     # Tensor lists are an ITensorListRef, as for every variant of a structured operator.
     list_ref: bool = False
     stores_tensors: bool = False
+    # As a list that comes from Python does.
+    lists_own_strings: bool = False
 
 
 _BASE_TYPES = {
-    "int": "int64_t",
-    "float": "double",
-    "bool": "bool",
-    "complex": "c10::complex<double>",
-    "SymInt": "c10::SymInt",
-    "SymFloat": "c10::SymFloat",
-    "SymBool": "c10::SymBool",
-    "Any": "c10::IValue",
+    "int": INT,
+    "float": DOUBLE,
+    "bool": BOOL,
+    "str": STRING,
+    "complex": cpp_type("c10::complex", DOUBLE),
+    "SymInt": SYM_INT,
+    "SymFloat": cpp_type("c10::SymFloat"),
+    "SymBool": cpp_type("c10::SymBool"),
+    "Any": cpp_type("c10::IValue"),
 }
 _STRUCTURED_REFERENCES = {
-    OPTIONAL_TENSOR.text: "at::OptionalTensorRef",
-    "Scalar?": "at::OptionalScalarRef",
-    TENSOR_LIST.text: "const at::ITensorListRef &",
-    OPTIONAL_TENSOR_LIST.text: "at::IOptTensorListRef",
+    OPTIONAL_TENSOR.text: OPTIONAL_TENSOR_REF,
+    "Scalar?": OPTIONAL_SCALAR_REF,
+    TENSOR_LIST.text: const_ref(TENSOR_LIST_REF),
+    OPTIONAL_TENSOR_LIST.text: OPTIONAL_TENSOR_LIST_REF,
 }
 _CLASS_PREFIX = "__torch__.torch.classes."
 
 
-def argument_type(type: Type, writes: bool, style: Style) -> str:
+def argument_type(type: Type, writes: bool, style: Style) -> CppType:
     if style.convention == "structured" and type.text in _STRUCTURED_REFERENCES:
         return _STRUCTURED_REFERENCES[type.text]
     if type.required in (TENSOR, SCALAR):
         owned = value_type(type, style)
         if writes and type.has_tensor and not style.const_ref and style.convention != "structured":
-            return f"{owned} &" if style.convention == "native" else "at::Tensor &"
-        return owned if style.stores_tensors else f"const {owned} &"
+            return mutable_ref(owned if style.convention == "native" else AT_TENSOR)
+        return owned if style.stores_tensors else const_ref(owned)
     if type.name == LIST:
         return _list_type(type, style)
     if type.name == OPTIONAL:
         return _optional_type(type.element, style)
-    return style.string_view if type.name == "str" else value_type(type, style)
+    return cpp_type(style.string_view) if type.name == "str" else value_type(type, style)
 
 
-def _list_type(type: Type, style: Style) -> str:
+def _list_type(type: Type, style: Style) -> CppType:
     element = type.element
     if element.name in ("int", "SymInt"):
         symbolic = element.has_symint and style.symint
         if style.convention == "stored":
-            return f"::std::vector<{'c10::SymInt' if symbolic else 'int64_t'}>"
+            return vector(SYM_INT if symbolic else INT)
         if style.convention == "structured" and element.has_symint:
-            return "at::ArrayRef<int64_t>"
-        return "c10::SymIntArrayRef" if symbolic else "at::IntArrayRef"
+            return array_ref(INT)
+        return SYM_INTS if symbolic else INTS
     if element is TENSOR:
-        return "const at::ITensorListRef &" if style.list_ref else "at::TensorList"
+        return const_ref(TENSOR_LIST_REF) if style.list_ref else TENSORS
     if element is OPTIONAL_TENSOR:
-        return "const c10::List<::std::optional<at::Tensor>> &"
+        return const_ref(OPTIONAL_TENSORS)
     if element.name == "Dimname":
-        return "at::DimnameList"
+        return cpp_type("at::DimnameList")
     if element.name == "bool":
         return value_type(type, style)
-    return f"at::ArrayRef<{style.string_view if element.name == 'str' else value_type(element, style)}>"
+    if element.name == "str" and not style.lists_own_strings:
+        return array_ref(cpp_type(style.string_view))
+    return array_ref(value_type(element, style))
 
 
-def _optional_type(element: Type, style: Style) -> str:
+def _optional_type(element: Type, style: Style) -> CppType:
     if element.name == LIST and element.element.name in ("int", "SymInt"):
-        return (
-            "at::OptionalSymIntArrayRef" if element.has_symint and style.symint else "at::OptionalIntArrayRef"
-        )
-    inner = argument_type(element, False, style._replace(list_ref=False))
-    return f"::std::optional<{inner.removeprefix('const ').removesuffix(' &')}>"
+        return OPTIONAL_SYM_INTS if element.has_symint and style.symint else OPTIONAL_INTS
+    return optional(argument_type(element, False, style._replace(list_ref=False)))
 
 
-def value_type(type: Type, style: Style) -> str:
+def value_type(type: Type, style: Style) -> CppType:
     """The type that owns such a value."""
     name = type.name
     parts = [value_type(element, style) for element in type.elements]
     if name == OPTIONAL:
-        return f"::std::optional<{parts[0]}>"
+        return optional(parts[0])
     if name == LIST and type.element.name == "bool":
-        return f"::std::array<bool,{type.size}>" if type.size else "c10::List<bool>"
+        if type.size:
+            return cpp_type("::std::array", BOOL, cpp_type(str(type.size)))
+        return cpp_type("c10::List", BOOL)
     if name == LIST:
-        return f"::std::vector<{parts[0]}>"
+        return vector(parts[0])
     if name == TUPLE:
-        return f"::std::tuple<{','.join(parts)}>"
+        return cpp_type("::std::tuple", *parts) if parts else cpp_type("::std::tuple<>")
     if name == "Dict":
-        return f"c10::Dict<{','.join(parts)}>"
-    if name == "str":
-        return "::std::string"
+        return cpp_type("c10::Dict", *parts)
     if name == "SymInt" and not style.symint:
-        return "int64_t"
+        return INT
     if name.startswith(_CLASS_PREFIX):
-        return f"c10::intrusive_ptr<{name.removeprefix(_CLASS_PREFIX).replace('.', '::')}>"
-    return _BASE_TYPES.get(name) or f"at::{name}"
+        return cpp_type("c10::intrusive_ptr", cpp_type(name.removeprefix(_CLASS_PREFIX).replace(".", "::")))
+    return _BASE_TYPES.get(name) or cpp_type(f"at::{name}")
 
 
-def result_type(result: Argument, style: Style) -> str:
+def result_type(result: Argument, style: Style) -> CppType:
     if result.type is TENSOR and result.writes:
-        return "const at::Tensor &" if style.const_ref else "at::Tensor &"
+        return const_ref(AT_TENSOR) if style.const_ref else mutable_ref(AT_TENSOR)
     if result.type.required.name == "str":
         return argument_type(result.type, False, style)
     # A symbolic result stays symbolic in every form: C++ cannot overload on it.
     return value_type(result.type, style._replace(symint=True))
-
-
-def returns_type(results: tuple[Argument, ...], style: Style) -> str:
-    return one_result_type([result_type(result, style) for result in results])
-
-
-def one_result_type(types: list[str]) -> str:
-    if len(types) > 1:
-        return f"::std::tuple<{','.join(types)}>"
-    return types[0] if types else "void"

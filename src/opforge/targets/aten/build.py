@@ -9,7 +9,7 @@ from typing import TypeVar
 from zlib import crc32
 
 from opforge.emit.files import Render
-from opforge.lowering.cpp.conventions import Lowering
+from opforge.emit.home import aten_home
 from opforge.model.configuration import Configuration
 from opforge.model.dispatch import BACKEND_OF_KEY
 from opforge.model.model import Model
@@ -25,7 +25,8 @@ class Build:
         self.release = release
         self.config = config
         self.render = render
-        self.lowering = Lowering(release)
+        self.home = aten_home(release)
+        self.lowering = self.home.lowering
 
     @cached_property
     def by_root(self) -> Mapping[str, Sequence[Operator]]:

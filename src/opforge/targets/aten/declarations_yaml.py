@@ -10,6 +10,7 @@ from opforge.emit.files import File
 from opforge.lowering.cpp.conventions import Lowering
 from opforge.lowering.cpp.prototypes import Parameter
 from opforge.lowering.cpp.types import Style, argument_type, result_type
+from opforge.model.defaults import Constant, Items
 from opforge.model.dispatch import IMPLICIT
 from opforge.model.operator import Operator
 from opforge.model.types import LIST, OPTIONAL, TENSOR, Argument, Type
@@ -91,7 +92,7 @@ class _Writer:
             f"  - dynamic_type: {_dynamic_type(result.type, dialect.style)}\n"
             + (f"    field_name: {_scalar(result.name)}\n" if result.name else "")
             + f"    name: {_scalar(_result_name(operator, index))}\n"
-            f"    type: {_scalar(result_type(result, dialect.style))}\n"
+            f"    type: {_scalar(result_type(result, dialect.style).text)}\n"
             for index, result in enumerate(signature.returns)
         ]
         return arguments, _block("returns", results)
@@ -106,7 +107,7 @@ def _argument(argument: Argument, parameter: Parameter, is_out: bool, field_name
     fields = {
         "allocate": is_out and "true",
         "annotation": _scalar(str(argument.alias)) if argument.alias else "null",
-        "default": parameter.default and _default(parameter.default),
+        "default": parameter.default and _default(argument, parameter.default),
         "dynamic_type": _dynamic_type(argument.type, style),
         "field_name": field_name and _scalar(field_name),
         "is_nullable": _BOOLEANS[_is_nullable(argument.type)],
@@ -114,7 +115,7 @@ def _argument(argument: Argument, parameter: Parameter, is_out: bool, field_name
         "name": _scalar(argument.name),
         "output": is_out and "true",
         "size": listed.size is not None and listed.element.name != "bool" and str(listed.size),
-        "type": _scalar(parameter.type),
+        "type": _scalar(parameter.type.text),
     }
     return "  - " + "    ".join([f"{key}: {value}\n" for key, value in fields.items() if value])
 
@@ -140,23 +141,31 @@ def _result_name(operator: Operator, index: int) -> str:
 
 @cache
 def _dynamic_type(type: Type, style: Style) -> str:
-    return "at::Tensor" if type.required is TENSOR else _scalar(argument_type(type.required, False, style))
+    return (
+        "at::Tensor" if type.required is TENSOR else _scalar(argument_type(type.required, False, style).text)
+    )
 
 
 def _is_nullable(type: Type) -> bool:
     return type.name == OPTIONAL or (type.name == LIST and _is_nullable(type.element))
 
 
-def _default(expression: str) -> str:
+def _default(argument: Argument, expression: str) -> str:
     """Booleans and numbers keep their type. YAML 1.1 needs a point in a float, and a sign in its exponent."""
-    if expression in _BOOLEANS:
-        return expression
-    if re.fullmatch(r"-?\d+", expression):
-        return str(int(expression))
-    if re.fullmatch(r"-?[\d.]+([eE][-+]?\d+)?", expression):
-        number = repr(float(expression))
-        return number if "." in number else number.replace("e", ".0e").replace("inf", ".inf")
-    return _scalar(expression)
+    default = argument.value
+    constant = (
+        default.items[0] if isinstance(default, Items) and default.is_repeated and default.items else default
+    )
+    if (
+        not isinstance(constant, Constant)
+        or constant.enumerator
+        or not isinstance(constant.value, int | float)
+    ):
+        return _scalar(expression)
+    if not constant.digits or constant.digits.lstrip("-").isdigit():
+        return constant.digits or str(constant.value).lower()
+    number = repr(constant.value)
+    return number if "." in number else number.replace("e", ".0e")
 
 
 @cache

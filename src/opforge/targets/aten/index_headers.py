@@ -2,29 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from json.encoder import encode_basestring_ascii as quote
 
 from opforge.emit.files import File
+from opforge.model.cpp_names import objection
 from opforge.model.dispatch import IMPLICIT, IMPLICIT_NESTED
 from opforge.targets.aten.build import Build
 from opforge.targets.aten.native_aot import stub_header
-
-# C++ reads these as operators, even in a macro. PyTorch interns them by hand.
-_ALTERNATIVE_TOKENS = {
-    "and",
-    "and_eq",
-    "bitand",
-    "bitor",
-    "compl",
-    "not",
-    "not_eq",
-    "or",
-    "or_eq",
-    "xor",
-    "xor_eq",
-}
 
 
 def files(build: Build) -> Iterator[File]:
@@ -57,12 +43,17 @@ def _registration_declarations(build: Build) -> str:
 
 def _interned_strings(build: Build) -> str:
     schemas = [operator.schema for operator in build.model.operators]
-    names = {*build.by_root, *(schema.stem for schema in schemas)} - _ALTERNATIVE_TOKENS
+    names = {*build.by_root, *(schema.stem for schema in schemas)}
     arguments = {
         argument.name for signature in {s.signature for s in schemas} for argument in signature.arguments
     }
     return build.render(
         "aten_interned_strings.h",
-        aten_symbols=" \\\n".join([f"_(aten, {name})" for name in sorted(names)]),
-        attr_symbols=" \\\n".join([f"_(attr, {name})" for name in sorted(arguments)]),
+        aten_symbols=" \\\n".join([f"_(aten, {name})" for name in _symbols(names)]),
+        attr_symbols=" \\\n".join([f"_(attr, {name})" for name in _symbols(arguments)]),
     )
+
+
+def _symbols(names: Iterable[str]) -> list[str]:
+    """Each becomes a constant. PyTorch interns some of the others, such as `and`, by hand."""
+    return sorted(name for name in names if not objection(name) and name not in ("Symbol", "unique_t"))

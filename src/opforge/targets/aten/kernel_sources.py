@@ -10,8 +10,12 @@ from opforge.emit.devices import HELPERS, device_of_key, gpu_headers
 from opforge.emit.files import File
 from opforge.emit.support_headers import with_support
 from opforge.emit.wrappers import STRUCTURED_STRATEGIES, Wrappers, impl_statement, wrapper_name
+from opforge.emit.writer import (
+    forwarder,
+    function,
+    includes,
+)
 from opforge.lowering.cpp.convert import forward
-from opforge.lowering.cpp.text import function, includes
 from opforge.model.dispatch import BACKEND_OF_KEY, GUARDED_KEYS, NON_FUNCTIONAL
 from opforge.model.operator import Operator
 from opforge.model.registration import Registration
@@ -77,18 +81,15 @@ def _declaring_headers(build: Build, key: str, registrations: Sequence[Registrat
 
 
 def _definitions(build: Build, key: str, home: str, registrations: Sequence[Registration]) -> str:
-    wrappers = Wrappers(key, build.lowering, guards=key in GUARDED_KEYS)
+    wrappers = Wrappers(key, build.home, guards=key in GUARDED_KEYS)
     entry_points, statements = [], defaultdict(list)
     for registration in registrations:
         operator = registration.operator
-        schema, wrapper = operator.schema, wrapper_name(operator.schema)
+        schema, stem, wrapper = operator.schema, build.home.stem(operator), wrapper_name(operator.schema)
         converts = schema.signature.has_symint and registration.strategy in STRUCTURED_STRATEGIES
         for suffix, _, prototype, call in build.lowering.api(operator):
             arguments = forward(prototype, wrappers.prototype(registration)) if converts else call
-            entry_points.append(
-                f"{prototype.returns} {schema.stem}{suffix}({prototype.definition}) {{\n"
-                f"  return {wrapper}({arguments});\n}}\n"
-            )
+            entry_points.append(forwarder(prototype.head(stem + suffix), f"{wrapper}({arguments})"))
         if build.config.registers_kernels and build.config.selection.has(schema):
             statements[schema.namespace].append(impl_statement(operator))
     return build.render(

@@ -7,7 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 
 from opforge.emit.files import File
-from opforge.lowering.cpp.text import includes, namespace
+from opforge.emit.writer import (
+    includes,
+    namespace,
+)
 from opforge.model.registration import Registration
 from opforge.targets.aten.build import Build
 from opforge.targets.aten.native_headers import export_macro
@@ -58,7 +61,7 @@ def _declarations(build: Build, key: str, registrations: Iterable[Registration])
     export = export_macro(key, None, False, build.release)
     return "\n".join(
         [
-            f"{export} {prototype.returns} {registration.operator.schema.stem}{suffix}({prototype.declaration});"
+            f"{export} {prototype.returns} {build.home.stem(registration.operator)}{suffix}({prototype.declaration});"
             for registration in registrations
             for suffix, _, prototype, _ in build.lowering.api(registration.operator)
         ]

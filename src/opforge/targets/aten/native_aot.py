@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from opforge.emit.names import Names
 from opforge.lowering.cpp.text import comma_list
 from opforge.targets.aten.build import Build
 
@@ -13,7 +14,9 @@ def stub_header(build: Build) -> str:
             parameters = build.lowering.impl(hook.group).definition
         else:
             prototype = build.lowering.dispatcher(hook.operator)
-            parameters = comma_list(prototype.definition, f"{prototype.returns}& aot_result")
+            parameters = comma_list(
+                prototype.definition, f"{prototype.returns}& {Names(prototype).fresh('aot_result')}"
+            )
         declarations.append(
             f"using {hook.name}_aot_fn = bool (*)({parameters});\n"
             f"DECLARE_DISPATCH({hook.name}_aot_fn, {hook.name}_aot_stub)\n"

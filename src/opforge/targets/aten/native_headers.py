@@ -6,8 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from opforge.emit.files import File
-from opforge.lowering.cpp.kernels import kernel_declaration, meta_class, structured_class
-from opforge.lowering.cpp.text import includes, namespace
+from opforge.emit.structured import meta_class, structured_class
+from opforge.emit.writer import (
+    includes,
+    namespace,
+)
+from opforge.lowering.cpp.kernels import kernel_declaration
 from opforge.model.dispatch import BACKEND_OF_KEY, Kernel
 from opforge.model.groups import Group
 from opforge.model.operator import Operator
@@ -73,7 +77,7 @@ def _aggregate_meta(build: Build, headers: Iterable[str], groups: Iterable[Group
 
 
 def _meta_classes(build: Build, groups: Iterable[Group]) -> str:
-    return "\n".join([meta_class(group, build.lowering) for group in groups])
+    return "\n".join([meta_class(group, build.home) for group in groups])
 
 
 def _declarations(build: Build, operators: Iterable[Operator]) -> str:
@@ -87,7 +91,7 @@ def _declarations(build: Build, operators: Iterable[Operator]) -> str:
             marker = _EXPORT if release.function_exports else export
             if is_class:
                 text = structured_class(
-                    build.model.group_of[operator.schema.qualified], kernel, lowering, marker
+                    build.model.group_of[operator.schema.qualified], kernel, build.home, marker
                 )
             else:
                 text = f"{marker} {kernel_declaration(operator, kernel, lowering)}"

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from opforge.emit.files import File
+from opforge.emit.registration import backend_selector, schema_definitions
 from opforge.emit.support_headers import with_support
-from opforge.emit.wrappers import impl_statement, wrapper_name
-from opforge.lowering.cpp.conventions import Lowering
-from opforge.lowering.cpp.text import function, includes, schema_comment, string_literal
+from opforge.emit.wrappers import impl_statement
+from opforge.emit.writer import (
+    function,
+    includes,
+)
 from opforge.model.operator import Operator
 from opforge.model.schema import ATEN
 from opforge.targets.aten.build import Build, operator_headers
-from opforge.targets.aten.dispatcher_stubs import key_set_of_call
 from opforge.targets.aten.native_aot import stub_source
 
 # PyTorch defines these namespaces in hand-written code too, and only one block may own each.
@@ -51,24 +53,6 @@ def _schemas(build: Build) -> str:
     )
 
 
-def schema_definitions(operators: Iterable[Operator], known_tags: Collection[str]) -> str:
-    """Statements for a library block `m`. The order is the file's, as it decides between overloads."""
-    tag_sets: dict[frozenset[str], int] = {}
-    rows = [
-        f"  {{{tag_sets.setdefault(operator.tags, len(tag_sets))}, {string_literal(operator.schema.text)}}},\n"
-        for operator in operators
-    ]
-    if not rows:
-        return ""
-    spelled = [", ".join(f"at::Tag::{tag}" for tag in sorted(tags) if tag in known_tags) for tags in tag_sets]
-    tag_rows = "".join(f"  {{{tags}}},\n" for tags in spelled)
-    return (
-        f"const std::vector<at::Tag> tag_sets[] = {{\n{tag_rows}}};\n"
-        f"static constexpr struct {{ int tag_set; const char* text; }} schemas[] = {{\n{''.join(rows)}}};\n"
-        "for (const auto& row : schemas) m.def(static_cast<const char*>(row.text), tag_sets[row.tag_set]);"
-    )
-
-
 def _backend_select(build: Build) -> str:
     operators = [
         operator for operator in build.model.backend_selected if build.config.selection.has(operator.schema)
@@ -77,21 +61,11 @@ def _backend_select(build: Build) -> str:
         "RegisterBackendSelect.cpp",
         ops_headers=includes(operator_headers(operators, "_ops")),
         backend_select_method_definitions="\n".join(
-            backend_selector(operator, build.lowering) for operator in operators
+            backend_selector(operator, build.home) for operator in operators
         ),
         backend_select_function_registrations="\n".join(map(impl_statement, operators)).removesuffix(";"),
     )
     return with_support(source, "Register.h")
-
-
-def backend_selector(operator: Operator, lowering: Lowering, stubs: str = "at::_ops") -> str:
-    schema, prototype = operator.schema, lowering.dispatcher(operator)
-    statements = [f"c10::DispatchKeySet _keys = {key_set_of_call(operator)};"]
-    if schema.signature.tensors:
-        below = "c10::DispatchKeySet(c10::DispatchKeySet::FULL_AFTER, c10::DispatchKey::BackendSelect)"
-        statements.append(f"_keys = c10::impl::computeDispatchKeySet(_keys, {below});")
-    statements.append(f"return {stubs}::{schema.identifier}::redispatch(_keys, {prototype.names});")
-    return schema_comment(schema) + function(prototype.head(wrapper_name(schema)), statements)
 
 
 def _operator_list(build: Build) -> str:

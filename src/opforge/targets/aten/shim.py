@@ -9,10 +9,15 @@ from typing import NamedTuple
 
 from opforge.emit.devices import gpu_headers
 from opforge.emit.files import File
-from opforge.emit.wrappers import result_element
+from opforge.emit.names import Names
+from opforge.emit.writer import (
+    function,
+    includes,
+    indented,
+    long_call,
+    result_element,
+)
 from opforge.lowering.c.shim import lower_argument, lower_result
-from opforge.lowering.cpp.defaults import default_expression
-from opforge.lowering.cpp.text import function, includes
 from opforge.model.configuration import ShimFunction, ShimVersion
 from opforge.model.dispatch import EXPLICIT, IMPLICIT, NON_FUNCTIONAL
 from opforge.model.operator import Quirk
@@ -69,7 +74,7 @@ def _source(build: Build, backend: str | None) -> str:
     ]
     gpu = f"{gpu_headers(build.release, build.config.rocm)}\n" if backend == "CUDA" else ""
     definitions = [
-        function(head, ["AOTI_TORCH_CONVERT_EXCEPTION_TO_ERROR_CODE({", *map(_indented, statements), "});"])
+        function(head, ["AOTI_TORCH_CONVERT_EXCEPTION_TO_ERROR_CODE({", indented(statements), "});"])
         for head, statements, _ in _functions(build, backend)
     ]
     return (
@@ -79,10 +84,6 @@ def _source(build: Build, backend: str | None) -> str:
         f"#else\n{includes(per_operator)}\n{gpu}#endif\n\n"
         "using namespace torch::aot_inductor;\n\n" + "\n".join(definitions)
     )
-
-
-def _indented(statement: str) -> str:
-    return "  " + statement.replace("\n", "\n  ")
 
 
 def _functions(build: Build, backend: str | None) -> Iterator[_Function]:
@@ -104,28 +105,31 @@ def _function(
     )
     parameters: list[str] = []
     expressions = {}
+    prototype = build.lowering.dispatcher(operator, symint=False)
+    names, given = Names(prototype), dict(zip(signature.arguments, prototype.parameters))
     for argument in (*signature.outs, *signature.inputs):
         if argument.name in version.omitted:
-            expressions[argument] = default_expression(argument.default or "None", argument.type, False)
+            expressions[argument] = given[argument].default or "::std::nullopt"
             continue
-        lowered = lower_argument(argument.type, argument.name, resolves and not argument.writes)
+        lowered = lower_argument(argument.type, given[argument].name, resolves and not argument.writes)
         if lowered is None:
             return None
-        parameters += filter(None, (f"{lowered.c_type} {argument.name}", lowered.extra_parameter))
+        parameters += filter(None, (f"{lowered.c_type} {given[argument].name}", lowered.extra_parameter))
         expressions[argument] = lowered.expression
-    stores = []
+    stores, value = [], names.fresh("_result")
     for index, result in enumerate(() if schema.kind in ("out", "inplace") else signature.returns):
-        stored = lower_result(result.type, result_element("_result", index, len(signature.returns)))
+        stored = lower_result(result.type, result_element(value, index, len(signature.returns)))
         if stored is None:
             return None
-        parameters.append(f"{stored[0]} ret{index}")
-        condition = f"if (ret{index}) " if Quirk.NULLABLE_SHIM_RESULTS in operator.quirks else ""
-        stores.append(f"{condition}*ret{index} = {stored[1]};")
+        place = names.fresh(f"ret{index}")
+        parameters.append(f"{stored[0]} {place}")
+        condition = f"if ({place}) " if Quirk.NULLABLE_SHIM_RESULTS in operator.quirks else ""
+        stores.append(f"{condition}*{place} = {stored[1]};")
     if key:
-        callee = f"at::{key.lower()}::{schema.stem}{build.lowering.api(operator)[-1].suffix}"
+        callee = f"at::{key.lower()}::{build.home.stem(operator)}{build.lowering.api(operator)[-1].suffix}"
     else:
-        callee = f"at::_ops::{schema.identifier}::call"
-    arguments = ",".join([f"\n    {expressions[argument]}" for argument in signature.arguments])
+        callee = f"{build.home.stub(operator)}::call"
+    arguments = [expressions[argument] for argument in signature.arguments]
     name = f"aoti_torch_{_device(backend)}_{schema.identifier}{f'_v{version.number}' * (version.number > 1)}"
-    call = f"{'auto _result = ' if stores else ''}{callee}({arguments});"
+    call = long_call(f"auto {value} = {callee}" if stores else callee, arguments) + ";"
     return _Function(f"AOTITorchError {name}({', '.join(parameters)})", [call, *stores], version.since)

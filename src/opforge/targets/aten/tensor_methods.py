@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from opforge.emit.files import File
+from opforge.emit.support_headers import with_includes
+from opforge.emit.writer import (
+    forwarder,
+)
 from opforge.lowering.cpp.text import schema_comment
 from opforge.targets.aten.build import Build
-from opforge.targets.aten.function_headers import api_stem
 
 
 def files(build: Build) -> Iterator[File]:
@@ -20,15 +23,22 @@ def _tensor_body(build: Build) -> str:
     for operator in build.model.operators:
         if not operator.is_method:
             continue
-        schema, stem = operator.schema, api_stem(operator)
+        comment, stem, stub = (
+            schema_comment(operator.schema),
+            build.home.api_stem(operator),
+            build.home.stub(operator),
+        )
         for suffix, _, prototype, call in build.lowering.methods(operator):
             declarations.append(f"{prototype.returns} {stem}{suffix}({prototype.declaration}) const;")
-            definitions.append(
-                f"{schema_comment(schema)}inline {prototype.head(f'Tensor::{stem}{suffix}')} const {{\n"
-                f"  return at::_ops::{schema.identifier}::call({call});\n}}\n"
-            )
-    return build.render(
-        "TensorBody.h",
-        tensor_method_declarations="\n".join(declarations),
-        tensor_method_definitions="\n".join(definitions),
+            head = f"{comment}inline {prototype.head(f'Tensor::{stem}{suffix}')} const"
+            definitions.append(forwarder(head, f"{stub}::call({call})"))
+    declared = "\n".join(declarations)
+    header = build.render(
+        "TensorBody.h", tensor_method_declarations=declared, tensor_method_definitions="\n".join(definitions)
+    )
+    # None of PyTorch's own methods has that default, so the template does not include it.
+    return (
+        with_includes(header, "#include <ATen/core/Reduction.h>\n")
+        if "=at::Reduction" in declared
+        else header
     )

@@ -5,17 +5,38 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from opforge.emit.files import File
-from opforge.lowering.cpp.kernels import impl_function_head, meta_class, structured_class
+from opforge.emit.names import Names
+from opforge.emit.structured import meta_class, structured_class
+from opforge.emit.writer import (
+    block,
+    branch,
+    function,
+    indented,
+    long_call,
+    namespace,
+    struct,
+)
 from opforge.lowering.cpp.prototypes import Parameter
-from opforge.lowering.cpp.text import comma_list, function
+from opforge.lowering.cpp.text import comma_list
 from opforge.model.groups import Group
-from opforge.model.types import SCALAR, TENSOR, Argument
+from opforge.model.types import SCALAR, TENSOR, Type
 from opforge.model.ufunc import expand_dtypes
 from opforge.targets.aten.build import Build
 from opforge.targets.aten.native_headers import export_macro
 
 # Each CUDA functor, with the tensor that it takes as a constant: a CPU scalar needs no GPU copy.
 _FUNCTORS = {"CUDAFunctorOnOther": 0, "CUDAFunctorOnSelf": 1, "CUDAFunctor": None}
+# What the bodies name. The last three are locals of AT_DISPATCH_SWITCH.
+_NEEDED = (
+    "iter",
+    "cpu_kernel",
+    "cpu_kernel_vec",
+    "gpu_kernel",
+    "device_type",
+    "the_type",
+    "_st",
+    "at_dispatch_name",
+)
 
 
 def files(build: Build) -> Iterator[File]:
@@ -35,14 +56,15 @@ class _Ufunc:
         self._build = build
         self._group = group
         self.name = group.functional.schema.stem
-        self._arguments = group.functional.schema.arguments
-        self._tensors = group.functional.schema.signature.tensors
-        constants = [argument for argument in self._arguments if argument.type is not TENSOR]
-        self._constants = build.lowering.dialect(group.out, "structured", False).parameters(constants)
+        self._needed = (*_NEEDED, f"{self.name}_stub", f"{self.name}_kernel")
+        self._prototype = build.lowering.meta(group).avoiding(self._needed)
+        self._parameters = self._prototype.parameters
+        self._tensors = [parameter for parameter in self._parameters if _is(parameter, TENSOR)]
+        self._constants = [parameter for parameter in self._parameters if parameter not in self._tensors]
 
     def cpu_source(self) -> str:
-        call = f"{self.name}_stub({self._with_constants('device_type(), *this')});"
-        definitions = f"{self._stub()}DEFINE_DISPATCH({self.name}_stub);\n\n{self._impl('CPU', call)}"
+        impl = self._impl("CPU", f"{self.name}_stub", "device_type(), *this")
+        definitions = f"{self._stub()}DEFINE_DISPATCH({self.name}_stub);\n\n{impl}"
         return self._render("UfuncCPU.cpp", "CPU", native_definitions=definitions)
 
     def cpu_kernel_source(self) -> str:
@@ -51,7 +73,7 @@ class _Ufunc:
             dtype: self._cpu_loop(scalar, vectorised.get(dtype))
             for dtype, scalar in self._functions("CPUScalar", "ScalarOnly", "Generic").items()
         }
-        kernel = f"namespace {{\n\n{self._kernel(f'{self.name}_stub', cases)}\n}} // namespace\n"
+        kernel = namespace("", self._kernel(f"{self.name}_stub", cases))
         definitions = f"{kernel}\n{self._stub()}{self._registration()}"
         return self._build.render("UfuncCPUKernel.cpp", name=self.name, native_definitions=definitions)
 
@@ -67,7 +89,7 @@ class _Ufunc:
                 definitions.append(self._cuda_functor(f"{kind}_{scalar}", scalar, constant))
         cases = {dtype: self._cuda_launch(dtype, functors) for dtype in functors.get("CUDAFunctor", ())}
         kernel = self._kernel(self._group.out.kernels["CUDA"].name, cases)
-        impl = self._impl("CUDA", f"{self.name}_kernel({self._with_constants('*this')});")
+        impl = self._impl("CUDA", f"{self.name}_kernel", "*this")
         return self._render(
             "UfuncCUDA.cu",
             "CUDA",
@@ -89,81 +111,71 @@ class _Ufunc:
         export = export_macro(key, kernel, True, build.release)
         return build.render(
             template,
-            meta_declaration=meta_class(self._group, build.lowering),
-            native_declaration=structured_class(self._group, kernel, build.lowering, export),
+            meta_declaration=meta_class(self._group, build.home),
+            native_declaration=structured_class(self._group, kernel, build.home, export),
             **values,
         )
 
-    def _with_constants(self, first: str, part: str = "name") -> str:
-        return comma_list(first, *(getattr(constant, part) for constant in self._constants))
-
     def _stub(self) -> str:
+        types = comma_list("TensorIteratorBase&", *(constant.type.text for constant in self._constants))
         return (
-            f"using {self.name}_fn = void (*)({self._with_constants('TensorIteratorBase&', 'type')});\n"
-            f"DECLARE_DISPATCH({self.name}_fn, {self.name}_stub)\n"
+            f"using {self.name}_fn = void (*)({types});\nDECLARE_DISPATCH({self.name}_fn, {self.name}_stub)\n"
         )
 
     def _registration(self) -> str:
         return f"REGISTER_DISPATCH({self.name}_stub, &{self.name}_kernel)\n"
 
-    def _impl(self, key: str, statement: str) -> str:
-        head = impl_function_head(self._group, self._group.out.kernels[key], self._build.lowering)
-        return function(head, [statement])
+    def _impl(self, key: str, callee: str, first: str) -> str:
+        prototype = self._build.lowering.impl(self._group).avoiding(self._needed)
+        arguments = comma_list(first, *(prototype.name_of[constant.key] for constant in self._constants))
+        head = f"TORCH_IMPL_FUNC({self._group.out.kernels[key].name})({prototype.definition})"
+        return function(head, [f"{callee}({arguments});"])
 
     def _kernel(self, label: str, cases: Mapping[str, Sequence[str]]) -> str:
-        body = "".join(
-            function(f"AT_DISPATCH_CASE(at::ScalarType::{dtype}, [&]", lines).rstrip() + ")\n"
+        blocks = [
+            block(f"AT_DISPATCH_CASE(at::ScalarType::{dtype}, [&]", lines, ")")
             for dtype, lines in cases.items()
+        ]
+        parameters = comma_list(
+            "TensorIteratorBase& iter", *(constant.definition for constant in self._constants)
         )
-        switch = f'AT_DISPATCH_SWITCH(iter.common_dtype(), "{label}",\n{body.rstrip()}'.replace("\n", "\n  ")
-        head = f"void {self.name}_kernel({self._with_constants('TensorIteratorBase& iter', 'definition')})"
-        return function(head, [switch, ");"])
+        switch = f'AT_DISPATCH_SWITCH(iter.common_dtype(), "{label}",', indented(blocks), ");"
+        return function(f"void {self.name}_kernel({parameters})", switch)
 
     def _cpu_loop(self, scalar: str, vectorised: str | None) -> list[str]:
-        def lambda_for(callee: str, type: str, suffix: str) -> str:
-            parameters = ", ".join(f"{type} {tensor.name}" for tensor in self._tensors)
-            arguments = ", ".join(
-                f"_{a.name}{suffix}" if a.type is SCALAR else a.name for a in self._arguments
-            )
-            return f"    [=]({parameters}) {{ return ufunc::{callee}({arguments}); }}"
+        """Each way to compute the function captures the scalars in its own element type."""
+        ways = {"scalar_t": scalar} | ({"at::vec::Vectorized<scalar_t>": vectorised} if vectorised else {})
+        arguments = self._prototype.names
+        lambdas = []
+        for element, callee in ways.items():
+            captures = [
+                f"{constant.name} = {element}({constant.name}.to<scalar_t>())"
+                if _is(constant, SCALAR)
+                else constant.name
+                for constant in self._constants
+            ]
+            operands = ", ".join(f"{element} {tensor.name}" for tensor in self._tensors)
+            lambdas.append(f"[{', '.join(captures)}]({operands}) {{ return ufunc::{callee}({arguments}); }}")
+        return [long_call("cpu_kernel_vec" if vectorised else "cpu_kernel", ["iter", *lambdas]) + ";"]
 
-        scalars = [argument.name for argument in self._arguments if argument.type is SCALAR]
-        lines = [f"const auto _{name}_value = {name}.to<scalar_t>();" for name in scalars]
-        one_by_one = lambda_for(scalar, "scalar_t", "_value")
-        if vectorised is None:
-            return [*lines, "cpu_kernel(iter,", f"{one_by_one});"]
-        vector = "at::vec::Vectorized<scalar_t>"
-        lines += [f"const {vector} _{name}_lanes(_{name}_value);" for name in scalars]
-        return [
-            *lines,
-            "cpu_kernel_vec(iter,",
-            f"{one_by_one},",
-            f"{lambda_for(vectorised, vector, '_lanes')});",
-        ]
-
-    def _held_by_functor(self, constant: int | None) -> list[Argument]:
-        held = None if constant is None else self._tensors[constant]
-        return [argument for argument in self._arguments if argument.type is not TENSOR or argument is held]
+    def _held_by_functor(self, constant: int | None) -> list[Parameter]:
+        held = [*self._constants, *([] if constant is None else [self._tensors[constant]])]
+        return [parameter for parameter in self._parameters if parameter in held]
 
     def _cuda_functor(self, name: str, scalar: str, constant: int | None) -> str:
         held = self._held_by_functor(constant)
-        plain = {parameter.name: parameter.type for parameter in self._constants}
         fields = [
-            Parameter(a.name, "opmath_t" if a.type in (TENSOR, SCALAR) else plain[a.name]) for a in held
+            f"opmath_t {p.name};" if _is(p, TENSOR) or _is(p, SCALAR) else f"{p.definition};" for p in held
         ]
-        parameters = ", ".join(f"scalar_t {a.name}" for a in self._arguments if a not in held)
+        operands = ", ".join(f"scalar_t {p.name}" for p in self._parameters if p not in held)
         arguments = ", ".join(
-            a.name if a in held else f"static_cast<opmath_t>({a.name})" for a in self._arguments
+            p.name if p in held else f"static_cast<opmath_t>({p.name})" for p in self._parameters
         )
-        members = [
-            "using opmath_t = at::opmath_type<scalar_t>;",
-            *(f"{field.definition};" for field in fields),
-            function(
-                f"__device__ scalar_t operator()({parameters}) const",
-                [f"return ufunc::{scalar}({arguments});"],
-            ).rstrip(),
-        ]
-        return function(f"template <typename scalar_t>\nstruct {name}", members).rstrip() + ";\n"
+        call = block(
+            f"__device__ scalar_t operator()({operands}) const", [f"return ufunc::{scalar}({arguments});"]
+        )
+        members = "using opmath_t = at::opmath_type<scalar_t>;", *fields, call
+        return struct(f"template <typename scalar_t>\nstruct {name}", members)
 
     def _cuda_launch(self, dtype: str, functors: Mapping[str, Mapping[str, str]]) -> list[str]:
         lines = ["using opmath_t [[maybe_unused]] = at::opmath_type<scalar_t>;"]
@@ -173,18 +185,25 @@ class _Ufunc:
             constant = _FUNCTORS[kind]
             # The iterator's operand 0 is the output.
             operand = None if constant is None else constant + 1
-            spellings = {TENSOR: f"iter.scalar_value<opmath_t>({operand})", SCALAR: "{}.to<opmath_t>()"}
             values = ", ".join(
-                spellings.get(a.type, "{}").format(a.name) for a in self._held_by_functor(constant)
+                f"iter.scalar_value<opmath_t>({operand})"
+                if _is(held, TENSOR)
+                else held.name + ".to<opmath_t>()" * _is(held, SCALAR)
+                for held in self._held_by_functor(constant)
             )
-            functor = f"{by_dtype[dtype]}<scalar_t>{{{values}}}"
+            functor = f"({by_dtype[dtype]}<scalar_t>{{{values}}})"
             if operand is None:
-                lines.append(f"gpu_kernel(iter, ({functor}));")
+                lines.append(f"gpu_kernel(iter, {functor});")
             else:
-                steps = [
-                    f"const auto functor = ({functor});",
+                name = Names(self._prototype).fresh("functor")
+                steps = (
+                    f"const auto {name} = {functor};",
                     f"iter.remove_operand({operand});",
-                    "return gpu_kernel(iter, functor);",
-                ]
-                lines.append(function(f"if (iter.is_cpu_scalar({operand}))", steps).rstrip())
+                    f"return gpu_kernel(iter, {name});",
+                )
+                lines.append(branch(f"iter.is_cpu_scalar({operand})", steps))
         return lines
+
+
+def _is(parameter: Parameter, type: Type) -> bool:
+    return parameter.argument is not None and parameter.argument.type is type

@@ -6,9 +6,19 @@ from collections.abc import Iterator
 from functools import partial
 
 from opforge.emit.files import File
-from opforge.lowering.cpp.convert import convert
+from opforge.emit.writer import (
+    block,
+    continued,
+    function,
+    includes,
+    indented,
+    long_call,
+    struct,
+)
+from opforge.lowering.cpp.convert import arguments_for, convert
+from opforge.lowering.cpp.cpp_type import BOOL, INT, VOID, cpp_type
 from opforge.lowering.cpp.prototypes import Parameter, Prototype
-from opforge.lowering.cpp.text import comma_list, function, includes
+from opforge.lowering.cpp.text import comma_list
 from opforge.model.groups import ViewGroup
 from opforge.model.operator import Operator, Quirk
 from opforge.model.types import TENSOR_LIST
@@ -16,8 +26,16 @@ from opforge.targets.aten.build import Build, operator_headers
 
 _BASE = "const at::Tensor & base"
 _MUTATED = "const at::Tensor & mutated_view"
-_MODE = Parameter("inverse_return_mode", "at::functionalization::InverseReturnMode")
-_REAPPLY = Parameter("reapply_views", "bool")
+_MODE = Parameter("inverse_return_mode", cpp_type("at::functionalization::InverseReturnMode"), key="<mode>")
+_REAPPLY = Parameter("reapply_views", BOOL, key="<reapply>")
+_SYMBOLIC = Parameter("has_symbolic_inputs", BOOL, key="<symbolic>")
+_INDEX = Parameter("out_index", INT, key="<index>")
+# A view's arguments become members of a class that has these too, and its functions name them.
+_MEMBERS = frozenset(
+    {"base", "mutated_view", _MODE.name, _REAPPLY.name, _SYMBOLIC.name, "name", "forward", "reverse"}
+    | {"SerializableTuple", "to_serializable_tuple", "ViewMeta"}
+)
+_MEMBERS_FOR_LISTS = _MEMBERS | {_INDEX.name, "mutated_view_idx", "to_out_index"}
 
 # How one output of a view with many is made alone: some statements, then a slice or a select.
 _SINGLE_OUTPUT = {
@@ -62,14 +80,15 @@ def _index_name(build: Build) -> str:
 
 def _view_parameters(build: Build, view: Operator) -> tuple[Parameter, ...]:
     """Those after the viewed tensor."""
-    return build.lowering.dispatcher(view).parameters[1:]
+    members = _MEMBERS_FOR_LISTS if _has_many_outputs(view) else _MEMBERS
+    return Prototype(VOID, build.lowering.dispatcher(view).parameters[1:]).avoiding(members).parameters
 
 
 def _stored(build: Build, view: Operator) -> list[tuple[Parameter, str]]:
     """Each view parameter in the type that owns it, with the expression that makes that copy."""
     owners = build.lowering.dialect(view, "stored", True).parameters(view.schema.arguments[1:])
     return [
-        (owner, convert(given.name, given.type, owner.type))
+        (owner.renamed(given.name), convert(given.name, given.type, owner.type))
         for given, owner in zip(_view_parameters(build, view), owners)
     ]
 
@@ -89,7 +108,7 @@ def _replay(build: Build, group: ViewGroup) -> list[str]:
     assert group.copy
     view = group.view
     statements: list[str] = []
-    names = view.schema.identifier, group.copy.schema.identifier
+    names = view.schema.struct, group.copy.schema.struct
     arguments = comma_list("base", *(parameter.name for parameter in _view_parameters(build, view)))
     pick = f"[{_index_name(build)}]" * _has_many_outputs(view)
     for quirk in view.quirks & _SINGLE_OUTPUT.keys():
@@ -114,26 +133,27 @@ def _flags(operator: Operator) -> str:
     return f"/*is_multi_output=*/{str(many).lower()}, /*is_as_strided=*/{str(restrides).lower()}"
 
 
-def new_view_meta(build: Build, group: ViewGroup, operator: Operator) -> str:
-    """An expression for the kernel of `operator`, where `reapply_views` is set."""
-    sized = [argument.name for argument in operator.schema.arguments if argument.type.has_symint]
+def new_view_meta(build: Build, group: ViewGroup, operator: Operator, kernel: Prototype) -> str:
+    """An expression for the body of `operator`'s kernel."""
+    given = kernel.parameters[1:]
+    sized = [
+        parameter.name for parameter in given if parameter.argument and parameter.argument.type.has_symint
+    ]
     symbolic = " || ".join(f"opforge::is_symbolic({name})" for name in sized) or "false"
-    mode = "opforge::inverse_mode(reapply_views)"
+    reapply, mode = "opforge::keeps_views()", "opforge::inverse_mode()"
     if build.release.view_meta_classes:
-        names = (parameter.name for parameter in _view_parameters(build, operator))
-        arguments = comma_list(symbolic, "0" * _has_many_outputs(operator), _REAPPLY.name, mode, *names)
+        arguments = comma_list(
+            symbolic, "0" * _has_many_outputs(operator), reapply, mode, *(p.name for p in given)
+        )
         return f"std::make_shared<{operator.schema.identifier}_ViewMeta>({arguments})"
-    copies = [f"{owner.name} = {copy}" for owner, copy in _stored(build, operator)]
+    owners = [owner for owner, _ in _stored(build, operator)]
+    copies = [f"{owner.name} = {copy}" for owner, copy in zip(owners, arguments_for(given, owners))]
     index = f"int64_t{f' {_index_name(build)}' * _has_many_outputs(operator)}"
-    replay = function(
-        f"[{comma_list(_REAPPLY.name, *copies)}]({_BASE}, {index}) -> at::Tensor", _replay(build, group)
-    )
+    replay_captures = comma_list(f"{_REAPPLY.name} = {reapply}", *copies)
     undo_captures = comma_list(f"{_MODE.name} = {mode}", *copies)
-    undo = function(
-        f"[{undo_captures}]({_BASE}, {_MUTATED}, {index}) -> at::Tensor", _undo(build, group.view)
-    )
-    arguments = f"\n{replay.rstrip()},\n{undo.rstrip()},\n{symbolic}, {_flags(operator)}"
-    return "ViewMeta(" + arguments.replace("\n", "\n    ") + ")"
+    replay = block(f"[{replay_captures}]({_BASE}, {index}) -> at::Tensor", _replay(build, group))
+    undo = block(f"[{undo_captures}]({_BASE}, {_MUTATED}, {index}) -> at::Tensor", _undo(build, group.view))
+    return long_call("at::functionalization::ViewMeta", [replay, undo, f"{symbolic}, {_flags(operator)}"])
 
 
 def _header(build: Build) -> str:
@@ -142,34 +162,34 @@ def _header(build: Build) -> str:
 
 
 def _inherited(view: Operator) -> list[Parameter]:
-    return [
-        Parameter("has_symbolic_inputs", "bool"),
-        *[Parameter("out_index", "int64_t")] * _has_many_outputs(view),
-    ]
+    return [_SYMBOLIC, _INDEX] if _has_many_outputs(view) else [_SYMBOLIC]
 
 
 def _class(build: Build, view: Operator) -> str:
     name, many = f"{view.schema.identifier}_ViewMeta", _has_many_outputs(view)
     members = [(_REAPPLY, _REAPPLY.name), (_MODE, _MODE.name), *_stored(build, view)]
     state = [*_inherited(view), *(member for member, _ in members)]
-    constructor = Prototype("", [*_inherited(view), _REAPPLY, _MODE, *_view_parameters(build, view)])
+    constructor = Prototype(VOID, [*_inherited(view), _REAPPLY, _MODE, *_view_parameters(build, view)])
+    unpacked = ", ".join(f"std::get<{index}>(tpl)" for index in range(len(state)))
+    base = (
+        f"at::functionalization::ViewMeta(has_symbolic_inputs, {_flags(view)}, {'out_index' if many else 0})"
+    )
+    initializers = ", ".join(f"{member.name}({value})" for member, value in members)
     lines = [
         f"FUNCTIONALIZATION_VIEWMETA_NAME({name})",
-        f"FUNCTIONALIZATION_VIEWMETA_SERIALIZABLE_TUPLE({', '.join(part.type for part in state)});",
-        f"{name}(const SerializableTuple& tpl)",
-        f"    : {name}({', '.join(f'std::get<{index}>(tpl)' for index in range(len(state)))}) {{}}",
-        f"{name}({constructor.definition})",
-        f"    : at::functionalization::ViewMeta(has_symbolic_inputs, {_flags(view)}, {'out_index' if many else 0}),",
-        f"      {', '.join(f'{member.name}({value})' for member, value in members)} {{}}",
+        f"FUNCTIONALIZATION_VIEWMETA_SERIALIZABLE_TUPLE({', '.join(part.type.text for part in state)});",
+        continued(f"{name}(const SerializableTuple& tpl)", f": {name}({unpacked}) {{}}"),
+        continued(f"{name}({constructor.definition})", f": {base},", indented([f"{initializers} {{}}"])),
         "Tensor forward(const Tensor& base) override;",
         "Tensor reverse(const Tensor& base, const Tensor& mutated_view) override;",
         *["std::shared_ptr<ViewMeta> to_out_index(int64_t out_idx) override;"] * many,
-        "SerializableTuple to_serializable_tuple() {",
-        f"  return std::make_tuple({', '.join(part.name for part in state)});",
-        "}",
+        block(
+            "SerializableTuple to_serializable_tuple()",
+            [f"return std::make_tuple({Prototype(VOID, state).names});"],
+        ),
         *(f"{member.definition};" for member, _ in members),
     ]
-    return function(f"struct TORCH_API {name} : public ViewMeta", lines).rstrip() + ";\n"
+    return struct(f"struct TORCH_API {name} : public ViewMeta", lines)
 
 
 def _source(build: Build) -> str:
@@ -189,7 +209,7 @@ def _source(build: Build) -> str:
             state = [*_inherited(member), _REAPPLY, _MODE, *_view_parameters(build, member)]
             head = f"std::shared_ptr<at::functionalization::ViewMeta> {name}::to_out_index(int64_t out_index)"
             definitions.append(
-                function(head, [f"return std::make_shared<{name}>({Prototype('', state).names});"])
+                function(head, [f"return std::make_shared<{name}>({Prototype(VOID, state).names});"])
             )
     return build.render(
         "ViewMetaClasses.cpp",

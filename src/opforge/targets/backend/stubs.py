@@ -7,22 +7,27 @@ from pathlib import Path
 
 from opforge.emit.devices import ANY_GUARD, HELPERS, NO_GUARD, Device
 from opforge.emit.files import Render
+from opforge.emit.home import aten_home
 from opforge.emit.support_headers import DISPATCH_HEADERS, support_files, with_support
 from opforge.emit.wrappers import STRUCTURED_STRATEGIES, Wrappers, impl_statement
+from opforge.emit.writer import (
+    function,
+    includes,
+    indented,
+)
 from opforge.lowering.cpp.conventions import Lowering
-from opforge.lowering.cpp.text import function, includes
 from opforge.model.backend import Backend
 from opforge.model.registration import Registration
 from opforge.releases.profiles import Release
 
 
 def backend_files(backend: Backend, release: Release, render: Render) -> dict[str, str]:
-    lowering = Lowering(release)
+    home = aten_home(release)
     declarations = [
         declaration
         for kernels in backend.kernels.values()
         for declaration in sorted(
-            {f"static {kernel_head(kernel.registration, lowering)};" for kernel in kernels}
+            {f"static {kernel_head(kernel.registration, home.lowering)};" for kernel in kernels}
         )
     ]
     header = f"{backend.key}NativeFunctions.h"
@@ -32,13 +37,13 @@ def backend_files(backend: Backend, release: Release, render: Render) -> dict[st
             namespace_prologue=f"namespace {backend.cpp_namespace} {{",
             namespace_epilogue=f"}} // namespace {backend.cpp_namespace}",
             class_name=backend.class_name,
-            dispatch_declarations="\n".join(f"  {declaration}" for declaration in declarations),
+            dispatch_declarations=indented(declarations),
         ),
         "opforge/Copy.h": Path(__file__).with_name("Copy.h").read_text(encoding="utf-8"),
         **support_files(DISPATCH_HEADERS),
     }
     for key, registrations in backend.registrations.items():
-        wrappers = Wrappers(key, lowering, guards=backend.device_guard)
+        wrappers = Wrappers(key, home, guards=backend.device_guard)
         files[f"Register{key}.cpp"] = _source(backend, key, registrations, wrappers, header, release, render)
     return files
 

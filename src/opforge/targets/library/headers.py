@@ -6,47 +6,40 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from opforge.diagnostics import Span
-from opforge.lowering.cpp.conventions import Lowering
+from opforge.emit.home import Home
+from opforge.emit.operators import functions, operator_structs
+from opforge.emit.structured import meta_class, structured_class
+from opforge.emit.writer import (
+    includes,
+    namespace,
+)
 from opforge.lowering.cpp.kernels import (
     impl_function_head,
     kernel_declaration,
-    meta_class,
     meta_class_name,
     meta_function_head,
-    structured_class,
 )
 from opforge.lowering.cpp.library import Obligation
-from opforge.lowering.cpp.text import includes, namespace, schema_comment
+from opforge.lowering.cpp.text import schema_comment
 from opforge.model.dispatch import Kernel
 from opforge.model.groups import Group
 from opforge.model.library import Library
 from opforge.model.registration import Registration, Strategy
-from opforge.targets.aten.function_headers import functions
-from opforge.targets.aten.operator_headers import operator_structs
 from opforge.targets.library.frames import fill
 
-# A hidden function must be defined by the time of the link, however the library is linked.
-_HIDDEN = "C10_HIDDEN"
 
-
-def operators_header(library: Library, lowering: Lowering) -> str:
-    name, operators = library.namespace, library.operators
+def operators_header(library: Library, home: Home) -> str:
     return fill(
         "support/ops.h.in",
-        namespace=name,
-        structs=operator_structs(operators, lowering, export="C10_EXPORT"),
-        functions=functions(
-            operators,
-            lowering,
-            callee=f"::opforge::library::Inlined<::{name}::_ops::{{}}>",
-            inline="C10_ALWAYS_INLINE",
-        ),
+        namespace=library.namespace,
+        structs=operator_structs(library.operators, home),
+        functions=functions(library.operators, home),
     )
 
 
-def kernels_header(library: Library, lowering: Lowering) -> str:
+def kernels_header(library: Library, home: Home) -> str:
     scopes: defaultdict[str, list[str]] = defaultdict(list)
-    for obligation, text in _declarations(library, lowering):
+    for obligation, text in _declarations(library, home):
         scopes[obligation.namespace].append(text)
     structured = [group.out for group in library.groups if group.out.structured]
     headers = ["ATen/TensorMeta.h", "ATen/core/IListRef.h"] * bool(structured)
@@ -62,13 +55,14 @@ def kernels_header(library: Library, lowering: Lowering) -> str:
     )
 
 
-def obligations(library: Library, lowering: Lowering) -> list[Obligation]:
-    return [obligation for obligation, _ in _declarations(library, lowering)]
+def obligations(library: Library, home: Home) -> list[Obligation]:
+    return [obligation for obligation, _ in _declarations(library, home)]
 
 
-def _declarations(library: Library, lowering: Lowering) -> Iterator[tuple[Obligation, str]]:
+def _declarations(library: Library, home: Home) -> Iterator[tuple[Obligation, str]]:
     """Each function that the author defines, once, with its text in the header."""
-    yield from (_meta_function(library, group, lowering) for group in library.groups if group.out.structured)
+    yield from (_meta_function(library, group, home) for group in library.groups if group.out.structured)
+    lowering = home.lowering
     seen: set[object] = set()
     overloads: Counter[Kernel] = Counter()
     for key, registration in _in_file_order(library):
@@ -83,7 +77,7 @@ def _declarations(library: Library, lowering: Lowering) -> Iterator[tuple[Obliga
             prototype = lowering.impl(group)
             symbol = f"{kernel.scope}::structured_{kernel.name}::impl"
             head = impl_function_head(group, kernel, lowering)
-            text = structured_class(group, kernel, lowering, _HIDDEN, f"::{library.namespace}::meta") + "\n"
+            text = structured_class(group, kernel, home) + "\n"
             obligation = Obligation(symbol, f"{prototype.head('impl')};", kernel.scope, head, role, where)
         else:
             identity = kernel, lowering.native(operator, kernel.takes_symint).function_type
@@ -108,14 +102,14 @@ def _kernel_span(registration: Registration, key: str) -> Span:
     return operator.origin.value("dispatch", kernel and kernel.name)
 
 
-def _meta_function(library: Library, group: Group, lowering: Lowering) -> tuple[Obligation, str]:
-    schema, prototype, scope = group.functional.schema, lowering.meta(group), f"{library.namespace}::meta"
+def _meta_function(library: Library, group: Group, home: Home) -> tuple[Obligation, str]:
+    schema, prototype, scope = group.functional.schema, home.lowering.meta(group), f"{home.scope[2:]}::meta"
     obligation = Obligation(
         symbol=f"{scope}::{meta_class_name(group)}::meta",
         declaration=f"{prototype.head('meta')};",
         namespace=scope,
-        head=meta_function_head(group, lowering),
+        head=meta_function_head(group, home.lowering),
         role=f"the meta function of '{schema.key}'",
         where=group.out.origin.key("structured"),
     )
-    return obligation, schema_comment(schema) + meta_class(group, lowering, _HIDDEN)
+    return obligation, schema_comment(schema) + meta_class(group, home)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Final
 
+from opforge.emit.home import Home
 from opforge.emit.support_headers import DISPATCH_HEADERS, support_files
-from opforge.lowering.cpp.conventions import Lowering
 from opforge.model.library import Library
 from opforge.releases.profiles import Release
 from opforge.targets.library.frames import FOLDER, read
@@ -21,17 +21,17 @@ BINARY: Final = "_C.so"
 MODULES: Final = ("__init__", "_C", "_loader")
 
 
-def headers(library: Library, lowering: Lowering) -> dict[str, str]:
+def headers(library: Library, home: Home) -> dict[str, str]:
     return {
-        f"{INCLUDE}/{library.namespace}/ops.h": operators_header(library, lowering),
-        f"{INCLUDE}/{library.namespace}/kernels.h": kernels_header(library, lowering),
+        f"{INCLUDE}/{library.namespace}/ops.h": operators_header(library, home),
+        f"{INCLUDE}/{library.namespace}/kernels.h": kernels_header(library, home),
     }
 
 
-def sources(library: Library, lowering: Lowering, release: Release) -> dict[str, str]:
+def sources(library: Library, home: Home, release: Release) -> dict[str, str]:
     own = sorted(path.name for path in (FOLDER / "support").glob("*.h"))
     return {
-        SOURCE: library_source(library, lowering, release),
+        SOURCE: library_source(library, home, release),
         **support_files(DISPATCH_HEADERS, "csrc/"),
         **{f"csrc/opforge/{name}": read(f"support/{name}") for name in own},
     }

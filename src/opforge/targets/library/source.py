@@ -5,44 +5,44 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from opforge.emit.devices import ANY_GUARD, Device, device_of_key
+from opforge.emit.functionalization import kernel_name, mutation_kernel, rehearsal
+from opforge.emit.home import Home
+from opforge.emit.operators import stubs
+from opforge.emit.registration import backend_selector, schema_definitions
+from opforge.emit.variants import VARIANT_HELPERS, functional_kernel, out_kernel, view_copy_kernel
 from opforge.emit.wrappers import (
     STRUCTURED_STRATEGIES,
     Wrappers,
     impl_statement,
-    long_name,
     wrapper_name,
 )
-from opforge.lowering.cpp.conventions import Lowering
-from opforge.lowering.cpp.text import function, namespace
+from opforge.emit.writer import (
+    branch,
+    function,
+    indented,
+    namespace,
+)
 from opforge.model.dispatch import GUARDED_KEYS, META
 from opforge.model.library import Library
 from opforge.model.registration import Registration, Strategy
 from opforge.releases.profiles import Release
-from opforge.targets.aten.composite_kernels import functional_kernel, out_kernel, view_copy_kernel
-from opforge.targets.aten.dispatcher_stubs import stubs
-from opforge.targets.aten.functionalization import mutation_kernel
-from opforge.targets.aten.schema_sources import backend_selector, schema_definitions
 from opforge.targets.library.frames import fill
 
 # Other backends allocate through the dispatcher, so that this file needs none of their headers.
 _ALLOCATED_DIRECTLY = ("CPU", META)
-_SUPPLIED_TO_VARIANTS = ("clone_arg", "copy_arg", "resize_out_helper")
-_SUPPLIED_TO_MUTATIONS = ("disable_meta_reference", "exclude_keys_for_meta_dispatch", "to_meta")
 
 
-def library_source(library: Library, lowering: Lowering, release: Release) -> str:
+def library_source(library: Library, home: Home, release: Release) -> str:
     name = library.namespace
     parts = [
-        *(
-            _key_section(library, key, found, lowering, release)
-            for key, found in library.registrations.items()
-        ),
-        *_backend_select(library, lowering),
-        *_functionalization(library, lowering),
+        *(_key_section(library, key, found, home, release) for key, found in library.registrations.items()),
+        *_backend_select(library, home),
+        *_functionalization(library, home, release),
     ]
-    variants = list(_variants(library, lowering))
+    variants = list(_variants(library, home))
     if variants:
-        parts.insert(0, namespace("generated", "\n".join([_using(_SUPPLIED_TO_VARIANTS), *variants])))
+        helpers = "".join(f"using opforge::library::{helper};\n" for helper in VARIANT_HELPERS)
+        parts.insert(0, namespace("generated", "\n".join([helpers, *variants])))
     headers = ["Autograd.h", "Direct.h", "Dispatch.h", "Kernels.h", "Register.h"]
     headers += ["Shapes.h"] * any(group.out.structured for group in library.groups)
     headers += ["Variants.h"] * bool(variants or library.mutations)
@@ -50,25 +50,18 @@ def library_source(library: Library, lowering: Lowering, release: Release) -> st
         "support/library.cpp.in",
         namespace=name,
         includes="\n".join(f'#include "opforge/{header}"' for header in headers),
-        stubs="\n".join(stubs(operator, lowering) for operator in library.operators),
+        stubs="\n".join(stubs(operator, home) for operator in library.operators),
         schemas=function(
             f"TORCH_LIBRARY_FRAGMENT({name}, m)", [schema_definitions(library.operators, library.tags)]
         ),
         kernels="\n".join(parts),
-        default_shapes=_default_shapes(library),
-        opaque="".join(
-            f"\n    opforge::library::opaque<_ops::{operator.schema.identifier}>,"
-            for operator in library.opaque
+        default_shapes=_default_shapes(library, home),
+        opaque="\n"
+        + indented(
+            [f"opforge::library::opaque<_ops::{operator.schema.struct}>," for operator in library.opaque],
+            "    ",
         ),
     )
-
-
-def _using(names: Sequence[str]) -> str:
-    return "".join(f"using opforge::library::{name};\n" for name in names)
-
-
-def _stubs(library: Library) -> str:
-    return f"::{library.namespace}::_ops"
 
 
 def _scope(key: str) -> str:
@@ -80,29 +73,27 @@ def _section(library: Library, key: str, definitions: Sequence[str], statements:
     return namespace(_scope(key), "\n".join([*definitions, block * bool(statements)]))
 
 
-def _variants(library: Library, lowering: Lowering) -> Iterator[str]:
+def _variants(library: Library, home: Home) -> Iterator[str]:
     for view, copy in library.view_copies:
-        yield view_copy_kernel(view, copy, lowering, _stubs(library))
+        yield view_copy_kernel(view, copy, home)
     for group in library.groups:
         if group.functional.is_generated:
-            yield functional_kernel(group, lowering, _stubs(library))
+            yield functional_kernel(group, home)
         if group.out.is_generated:
             # The functional form would lose the writes to inputs.
-            yield out_kernel(
-                group._replace(functional=group.mutable or group.functional), lowering, _stubs(library)
-            )
+            yield out_kernel(group._replace(functional=group.mutable or group.functional), home)
 
 
 def _key_section(
-    library: Library, key: str, registrations: Sequence[Registration], lowering: Lowering, release: Release
+    library: Library, key: str, registrations: Sequence[Registration], home: Home, release: Release
 ) -> str:
-    wrappers = Wrappers(key, lowering, guards=key in GUARDED_KEYS, home=f"::{library.namespace}")
+    wrappers = Wrappers(key, home, guards=key in GUARDED_KEYS)
     definitions = [wrappers.definition(found) for found in registrations if _needs_wrapper(key, found)]
     if any(found.strategy in STRUCTURED_STRATEGIES for found in registrations):
         device = device_of_key(key, release, rocm=False) if key in _ALLOCATED_DIRECTLY else Device(ANY_GUARD)
         definitions.insert(0, device.definition(release))
     statements = [
-        f'opforge::library::Direct<{_address(library, key, found)}>::impl(m, "{found.operator.schema.key}");'
+        f'opforge::library::Direct<{_address(home, key, found)}>::impl(m, "{found.operator.schema.key}");'
         for found in registrations
         if found.strategy is not Strategy.SHAPES_ONLY
     ]
@@ -117,22 +108,22 @@ def _needs_wrapper(key: str, registration: Registration) -> bool:
     return operator.schema.signature.has_symint and not kernel.takes_symint
 
 
-def _address(library: Library, key: str, registration: Registration) -> str:
+def _address(home: Home, key: str, registration: Registration) -> str:
     operator, strategy, kernel, group, _ = registration
-    own = f"{_stubs(library)}::{operator.schema.identifier}"
+    own = home.stub(operator)
     if kernel and not _needs_wrapper(key, registration):
         return f"static_cast<{own}::ptr_schema>(&::{kernel.scope}::{kernel.name})"
     wrapper = f"&{_scope(key)}::{wrapper_name(operator.schema)}"
     if group and strategy is Strategy.SHAPES_ONLY:
-        functional = f"{_stubs(library)}::{group.functional.schema.identifier}"
+        functional = home.stub(group.functional)
         return f"&opforge::library::Shapes<{own}, {functional}, {wrapper}>::call"
     return wrapper
 
 
-def _default_shapes(library: Library) -> str:
+def _default_shapes(library: Library, home: Home) -> str:
     """The Meta kernels that the author did not write, and may replace with a fake."""
     statements = [
-        (found.operator, impl_statement(found.operator, _address(library, META, found)))
+        (found.operator, impl_statement(found.operator, _address(home, META, found)))
         for found in library.registrations.get(META, ())
         if found.strategy is Strategy.SHAPES_ONLY
     ]
@@ -140,25 +131,28 @@ def _default_shapes(library: Library) -> str:
         (operator, f'm.impl("{operator.schema.key}", opforge::library::unchanged_on_meta());')
         for operator in library.shapeless
     ]
-    return "".join(
-        f"\n  if (opforge::library::lacks_meta_kernel<_ops::{operator.schema.identifier}>()) {{\n    {statement}\n  }}"
+    return "\n" + indented(
+        branch(f"opforge::library::lacks_meta_kernel<_ops::{operator.schema.struct}>()", [statement])
         for operator, statement in statements
     )
 
 
-def _backend_select(library: Library, lowering: Lowering) -> Iterator[str]:
+def _backend_select(library: Library, home: Home) -> Iterator[str]:
     if factories := library.backend_selected:
-        definitions = [backend_selector(operator, lowering, _stubs(library)) for operator in factories]
+        definitions = [backend_selector(operator, home) for operator in factories]
         yield _section(library, "BackendSelect", definitions, list(map(impl_statement, factories)))
 
 
-def _functionalization(library: Library, lowering: Lowering) -> Iterator[str]:
-    definitions = [_using(_SUPPLIED_TO_MUTATIONS)] * bool(library.mutations)
+def _functionalization(library: Library, home: Home, release: Release) -> Iterator[str]:
+    keys = ", ".join(f"c10::DispatchKey::{key}" for key in release.keys_hidden_from_rehearsals)
+    hidden = f"c10::functorch_transforms_ks | c10::DispatchKeySet({{{keys}}})"
+    own = rehearsal("&opforge::library::meta_like", hidden, "&opforge::library::skips_rehearsals")
+    definitions = [own] * bool(library.mutations)
     statements = []
     for mutation in library.mutations:
-        definitions.append(mutation_kernel(mutation, lowering, _stubs(library)))
-        statements.append(impl_statement(mutation.operator, f"&{long_name(mutation.operator.schema)}"))
+        definitions.append(mutation_kernel(mutation, home))
+        statements.append(impl_statement(mutation.operator, f"&{kernel_name(mutation.operator)}"))
     for key, view in library.followed_views:
-        statements.append(impl_statement(view.operator, _address(library, key, view)))
+        statements.append(impl_statement(view.operator, _address(home, key, view)))
     if statements:
         yield _section(library, "Functionalize", definitions, statements)

@@ -40,7 +40,7 @@ def _source(functions: Sequence[CFunction]) -> str:
 
 def _definition(function: CFunction) -> str:
     arguments = [
-        f"at::_ops::{function.schema.identifier}::call",
+        f"at::_ops::{function.schema.struct}::call",
         f"opforge::into({', '.join([result.name for result in function.results])})",
         *[parameter.name for parameter in function.parameters],
     ]

@@ -4,6 +4,7 @@
 #include <ATen/EmptyTensor.h>
 #include <ATen/FunctionalStorageImpl.h>
 #include <ATen/native/Resize.h>
+#include <c10/util/env.h>
 
 // Functionalize.h names this for ATen's views. Before view metas were classes, it was in a header
 // that PyTorch does not install.
@@ -17,21 +18,6 @@ enum class InverseReturnMode { AlwaysView, NeverView, ViewOrScatterInverse };
 
 namespace opforge::library {
 
-// Applies `change` to each tensor of an argument, and gives the results in a form that owns them.
-template <class Change>
-std::optional<at::Tensor> mapped(const std::optional<at::Tensor>& tensor, Change change) {
-  return tensor ? std::optional<at::Tensor>(change(*tensor)) : std::nullopt;
-}
-
-template <class Change>
-std::vector<at::Tensor> mapped(at::ITensorListRef tensors, Change change) {
-  std::vector<at::Tensor> changed;
-  for (const at::Tensor& tensor : tensors) {
-    changed.push_back(change(tensor));
-  }
-  return changed;
-}
-
 // ---- Generated functional and out variants
 
 inline at::Tensor clone_arg(const at::Tensor& tensor) {
@@ -39,11 +25,11 @@ inline at::Tensor clone_arg(const at::Tensor& tensor) {
 }
 
 inline std::optional<at::Tensor> clone_arg(const std::optional<at::Tensor>& tensor) {
-  return mapped(tensor, [](const at::Tensor& item) { return clone_arg(item); });
+  return Substituted<std::optional<at::Tensor>>(tensor, clone_arg).get();
 }
 
 inline std::vector<at::Tensor> clone_arg(at::TensorList tensors) {
-  return mapped(at::ITensorListRef(tensors), [](const at::Tensor& item) { return clone_arg(item); });
+  return Substituted<at::ITensorListRef>(tensors, clone_arg).get();
 }
 
 inline void resize_out_helper(const at::Tensor& out, const at::Tensor& result) {
@@ -77,39 +63,18 @@ inline void copy_arg(at::TensorList outs, at::TensorList results) {
   }
 }
 
-// ---- Functionalization, which first tries an in-place call on meta tensors for its checks
+// ---- The rehearsals of functionalization
 
-inline bool disable_meta_reference() {
-  return false;
+inline bool skips_rehearsals() {
+  static const bool skips = c10::utils::get_env("TORCH_DISABLE_FUNCTIONALIZATION_META_REFERENCE") == "1";
+  return skips;
 }
 
-inline constexpr c10::DispatchKeySet exclude_keys_for_meta_dispatch = c10::functorch_transforms_ks |
-    c10::DispatchKeySet({c10::DispatchKey::FuncTorchDynamicLayerBackMode,
-                         c10::DispatchKey::FuncTorchDynamicLayerFrontMode,
-                         c10::DispatchKey::Python,
-                         c10::DispatchKey::PreDispatch});
-
-inline at::Tensor to_meta(const at::Tensor& tensor) {
+inline at::Tensor meta_like(const at::Tensor& tensor) {
   if (!tensor.defined()) {
     return tensor;
   }
   return at::detail::empty_strided_symint_meta(tensor.sym_sizes(), tensor.sym_strides(), tensor.scalar_type());
-}
-
-inline std::optional<at::Tensor> to_meta(const std::optional<at::Tensor>& tensor) {
-  return mapped(tensor, [](const at::Tensor& item) { return to_meta(item); });
-}
-
-inline std::vector<at::Tensor> to_meta(at::ITensorListRef tensors) {
-  return mapped(tensors, [](const at::Tensor& item) { return to_meta(item); });
-}
-
-inline c10::List<std::optional<at::Tensor>> to_meta(const c10::List<std::optional<at::Tensor>>& tensors) {
-  c10::List<std::optional<at::Tensor>> metas;
-  for (const std::optional<at::Tensor> tensor : tensors) {
-    metas.push_back(to_meta(tensor));
-  }
-  return metas;
 }
 
 } // namespace opforge::library

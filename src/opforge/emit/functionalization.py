@@ -1,0 +1,119 @@
+"""The kernels under the Functionalize key. `support/Functionalize.h` holds the work that they share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from opforge.emit.home import Home
+from opforge.emit.names import Names
+from opforge.emit.operators import with_key_set
+from opforge.emit.wrappers import long_name
+from opforge.emit.writer import (
+    branch,
+    continued,
+    function,
+    long_call,
+    result_element,
+    return_statement,
+)
+from opforge.lowering.cpp.convert import arguments_for, options_of
+from opforge.lowering.cpp.prototypes import Prototype
+from opforge.lowering.cpp.text import comma_list, schema_comment
+from opforge.model.cpp_names import objection
+from opforge.model.groups import Mutation
+from opforge.model.operator import Operator, Quirk
+from opforge.model.types import Argument
+
+_REHEARSAL = "rehearsal"
+
+
+def rehearsal(to_meta: str, hidden_keys: str, is_switched_off: str) -> str:
+    """The definition that must precede the kernels, made of what their file provides."""
+    parts = f"{to_meta},", f"{hidden_keys},", f"{is_switched_off}}};"
+    return continued(f"[[maybe_unused]] constexpr opforge::Rehearsal {_REHEARSAL}{{", *parts) + "\n"
+
+
+def kernel_name(operator: Operator) -> str:
+    name = long_name(operator.schema)
+    return f"op_{name}" if name == _REHEARSAL or objection(name) else name
+
+
+def kernel_prototype(operator: Operator, home: Home) -> Prototype:
+    return home.lowering.dispatcher(operator).avoiding((_REHEARSAL,))
+
+
+def mutation_kernel(mutation: Mutation, home: Home) -> str:
+    """A write to a wrapper becomes a call of the functional variant, whose result is its new content."""
+    operator, signature = mutation.operator, mutation.operator.schema.signature
+    prototype = kernel_prototype(operator, home)
+
+    def named(arguments: Iterable[Argument | None]) -> list[str]:
+        return [prototype.name_of[argument.name] for argument in arguments if argument]
+
+    as_given = f"(&{home.stub(operator)}::call, {prototype.names});"
+    returned = return_statement(named(map(signature.returned_argument, signature.returns)))
+    sources = ", ".join(named(tensor for tensor in signature.tensors if not tensor.alias))
+    targets = ", ".join(named(tensor for tensor in signature.tensors if tensor.alias))
+    to_plain_tensors = [
+        sources and f"opforge::forbid_leak({sources});",
+        f"{'' if returned else 'return '}opforge::beneath{as_given}",
+        returned,
+    ]
+    # A storage has no meta form.
+    is_rehearsed = operator.schema.kind == "inplace" and "Storage" not in [
+        a.type.name for a in signature.arguments
+    ]
+    statements = [
+        f"{_REHEARSAL}.check{as_given}" * is_rehearsed,
+        f"opforge::catch_up({', '.join(named(signature.tensors))});",
+        branch(f"!opforge::are_wrappers({targets})", to_plain_tensors),
+        *_rewritten(mutation, prototype, home, returned),
+    ]
+    return _kernel(operator, prototype, statements)
+
+
+def _rewritten(mutation: Mutation, prototype: Prototype, home: Home, returned: str) -> list[str]:
+    operator, functional, updates, _ = mutation
+    signature, goal = operator.schema.signature, home.lowering.dispatcher(functional)
+    out = prototype.name_of[signature.outs[0].name] if signature.outs else ""
+    given = options_of(f"opforge::inside({out})") if functional.schema.signature.options else {}
+    if Quirk.DTYPE_FROM_OUT in operator.quirks:
+        given["dtype"] = f"dtype.value_or({out}.scalar_type())"
+    arguments = ", ".join(arguments_for(prototype.parameters, goal.parameters, given))
+    fresh, count = Names(prototype).fresh("_fresh"), len(functional.schema.returns)
+    values = [result_element(f"{fresh}.value", index, count) for index in range(count)]
+    wrapped = [
+        f"opforge::functional::to_functional_tensor({value})" if result.type.has_tensor else value
+        for result, value in zip(signature.returns, values)
+    ]
+    call = f"opforge::beneath({comma_list(f'&{home.stub(functional)}::call', arguments)})"
+    return [
+        f"opforge::Local<{goal.returns}> {fresh}{{{call}}};",
+        f"opforge::lay_out_for({out}, {fresh}.value, &at::_ops::copy::call);"
+        * (Quirk.KEEPS_OUT_STRIDES in operator.quirks),
+        *[
+            f"opforge::overwrite({prototype.name_of[target.name]}, {values[index]});"
+            for target, index in updates
+        ],
+        returned or return_statement(wrapped),
+    ]
+
+
+def view_kernel(operator: Operator, copy: Operator | None, recipe: str, home: Home) -> str:
+    """`recipe` makes its view meta. An operator that turns its argument into the view has no `copy`."""
+    prototype = kernel_prototype(operator, home)
+    base, own = prototype.parameters[0].name, f"&{home.stub(operator)}::call"
+    plain = f"opforge::beneath({own}, {prototype.names});"
+    if copy:
+        operators = f"{own}, &{home.stub(copy)}::call"
+        view = long_call("return opforge::take_view", [_REHEARSAL, recipe, operators, prototype.names])
+        statements = [f"if (!opforge::are_wrappers({base})) return {plain}", f"{view};"]
+    else:
+        change = long_call("opforge::become_view", [_REHEARSAL, recipe, own, prototype.names])
+        statements = [branch(f"opforge::are_wrappers({base})", [f"{change};"], [plain]), f"return {base};"]
+    return _kernel(operator, prototype, statements)
+
+
+def _kernel(operator: Operator, prototype: Prototype, statements: Iterable[str]) -> str:
+    head = f"{prototype.returns} {kernel_name(operator)}({with_key_set(prototype.definition)})"
+    return schema_comment(operator.schema) + function(head, statements)

@@ -1,0 +1,67 @@
+"""Where generated code lives: in ATen, or in a library."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from opforge.lowering.cpp.conventions import Lowering
+from opforge.lowering.cpp.library import LibraryLowering
+from opforge.model.cpp_names import function_name, function_name_in_at, namespace_name
+from opforge.model.operator import Operator
+from opforge.releases.profiles import Release
+
+
+class Home(NamedTuple):
+    lowering: Lowering
+    # The namespace of the operators' functions, which holds `_ops` and `meta`.
+    scope: str
+    # The attributes of what others call, and of what the author defines.
+    export: str
+    authored: str
+    # How an operator's functions are declared, and the class whose `call` they forward to.
+    inline: str
+    caller: str
+    # The template that completes a structured operator.
+    structured: str
+    function_name: Callable[[str], str]
+
+    def stub(self, operator: Operator) -> str:
+        """The struct with its `call` and `redispatch`."""
+        return f"{self.scope}::_ops::{operator.schema.struct}"
+
+    def stem(self, operator: Operator) -> str:
+        """The name of its functions, before `_out` or `_symint`."""
+        return self.function_name(operator.schema.stem)
+
+    def api_stem(self, operator: Operator) -> str:
+        """A hand-written function has the plain name of a manually bound operator."""
+        return f"__dispatch_{operator.schema.stem}" if operator.manual_cpp_binding else self.stem(operator)
+
+
+def aten_home(release: Release) -> Home:
+    return Home(
+        Lowering(release),
+        scope="at",
+        export="TORCH_API",
+        authored="TORCH_API",
+        inline="inline",
+        caller="{}",
+        structured="at::Structured",
+        function_name=function_name_in_at,
+    )
+
+
+def library_home(namespace: str, release: Release) -> Home:
+    return Home(
+        LibraryLowering(release),
+        scope=f"::{namespace_name(namespace)}",
+        export="C10_EXPORT",
+        # A hidden function must be defined by the time of the link, however the library is linked.
+        authored="C10_HIDDEN",
+        inline="C10_ALWAYS_INLINE",
+        caller="::opforge::library::Inlined<{}>",
+        # One file has several keys, so each has its template in a namespace of its own.
+        structured="Structured",
+        function_name=function_name,
+    )

@@ -1,0 +1,90 @@
+"""How C++ calls an operator: its struct in `_ops`, the bodies of that struct's stubs, and its functions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from opforge.emit.home import Home
+from opforge.emit.writer import (
+    forwarder,
+    struct,
+)
+from opforge.lowering.cpp.prototypes import Prototype, free_name
+from opforge.lowering.cpp.text import comma_list, schema_comment, string_literal
+from opforge.model.operator import Operator
+
+
+def with_key_set(parameters: str) -> str:
+    return comma_list("c10::DispatchKeySet dispatchKeySet", parameters)
+
+
+def operator_struct(operator: Operator, home: Home) -> str:
+    schema, prototype = operator.schema, home.lowering.dispatcher(operator)
+    return struct(
+        f"struct {home.export} {schema.struct}",
+        (
+            f"using schema = {prototype.function_type};",
+            "using ptr_schema = schema*;",
+            f'static constexpr const char* name = "{schema.namespace}::{schema.stem}";',
+            f'static constexpr const char* overload_name = "{schema.overload_name}";',
+            f"static constexpr const char* schema_str = {string_literal(schema.text)};",
+            f"static {prototype.returns} call({prototype.definition});",
+            f"static {prototype.returns} redispatch({with_key_set(prototype.definition)});",
+        ),
+    )
+
+
+def operator_structs(operators: Iterable[Operator], home: Home) -> str:
+    return "\n".join([operator_struct(operator, home) for operator in operators])
+
+
+def stubs(operator: Operator, home: Home, call: str | None = None) -> str:
+    """`call` is another definition of `call` than the one that goes through the dispatcher."""
+    name = operator.schema.struct
+    handle, stub = f"_{name}_handle", f"opforge::Stub<{name}::schema>"
+    prototype = home.lowering.dispatcher(operator).avoiding((handle,))
+    arguments = comma_list(prototype.names, handle)
+    return (
+        f"{schema_comment(operator.schema)}"
+        f"static opforge::Handle {handle}{{{name}::name, {name}::overload_name}};\n"
+        + (call or forwarder(prototype.head(f"{name}::call"), f"{stub}::call({arguments})"))
+        + forwarder(
+            f"{prototype.returns} {name}::redispatch({with_key_set(prototype.definition)})",
+            f"{stub}::redispatch(dispatchKeySet, {arguments})",
+        )
+    )
+
+
+def functions(operators: Iterable[Operator], home: Home) -> str:
+    parts = []
+    for operator in operators:
+        schema, stem = operator.schema, home.api_stem(operator)
+        callee = f"{home.caller.format(home.stub(operator))}::call"
+        forms = home.lowering.api(operator)
+        if operator.is_function:
+            start = f"{schema_comment(schema)}{home.inline}"
+            for suffix, _, prototype, call in forms:
+                head = f"{start} {prototype.returns} {stem}{suffix}({prototype.declaration})"
+                parts.append(forwarder(head, f"{callee}({call})"))
+        if schema.signature.has_symint:
+            templates = [
+                forwarder(
+                    _generic_head(stem + suffix.removeprefix("_symint"), prototype, symint),
+                    f"{callee}({call})",
+                )
+                for suffix, symint, prototype, call in forms
+            ]
+            parts.append(f"namespace symint {{\n{''.join(templates)}}} // namespace symint\n")
+    return "\n".join(parts)
+
+
+def _generic_head(name: str, prototype: Prototype, symint: bool) -> str:
+    """Code that is generic over int64_t and SymInt picks its overload by a template argument."""
+    chosen, integer = (
+        free_name("T", (name, *prototype.name_of.values())),
+        "c10::SymInt" if symint else "int64_t",
+    )
+    return (
+        f"template <typename {chosen}, typename = std::enable_if_t<std::is_same_v<{chosen}, {integer}>>>\n"
+        f"{prototype.returns} {name}({prototype.declaration})"
+    )

@@ -1,0 +1,76 @@
+"""The code writer, which owns indentation.
+
+A statement is a string, which may hold several lines. Each function here makes one statement of
+others, so they nest. Empty statements are left out, so `text * condition` makes one optional.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+
+def indented(statements: Iterable[str], margin: str = "  ") -> str:
+    text = margin + "\n".join(filter(None, statements)).replace("\n", "\n" + margin)
+    return text.replace(f"\n{margin}\n", "\n\n").rstrip()
+
+
+def block(head: str, statements: Iterable[str], end: str = "") -> str:
+    """`head { statements }end`"""
+    body = indented(statements)
+    return f"{head} {{\n{body}\n}}{end}" if body else f"{head} {{}}{end}"
+
+
+def function(head: str, statements: Iterable[str]) -> str:
+    """A definition ends its last line, so that joining several by newlines parts them."""
+    return block(head, statements, "\n")
+
+
+def forwarder(head: str, call: str) -> str:
+    """A function that returns one expression. Most do, so this is the quick way."""
+    return f"{head} {{\n  return {call};\n}}\n"
+
+
+def struct(head: str, members: Iterable[str]) -> str:
+    return block(head, members, ";\n")
+
+
+def branch(condition: str, then: Iterable[str], otherwise: Iterable[str] = ()) -> str:
+    first, second = block(f"if ({condition})", then), list(otherwise)
+    return block(f"{first} else", second) if second else first
+
+
+def labelled(label: str, statements: Iterable[str]) -> str:
+    """A case of a switch."""
+    return f"{label}:\n{indented(statements)}"
+
+
+def continued(first: str, *lines: str) -> str:
+    """One long statement on several lines."""
+    return f"{first}\n{indented(lines, '    ')}" if lines else first
+
+
+def long_call(callee: str, arguments: Iterable[str]) -> str:
+    """With each argument on a line of its own."""
+    lines = ",\n".join(arguments)
+    return continued(f"{callee}(", f"{lines})") if lines else f"{callee}()"
+
+
+def namespace(name: str, body: str) -> str:
+    """The name '' is that of an unnamed namespace."""
+    head = f"namespace {name}".rstrip()
+    return f"{head} {{\n\n{body.rstrip()}\n\n}} // {head}\n"
+
+
+def includes(headers: Iterable[str]) -> str:
+    return "\n".join([f"#include <{header}>" for header in sorted(set(headers))])
+
+
+def return_statement(results: list[str]) -> str:
+    """Empty if there is no result."""
+    if len(results) > 1:
+        return f"return {{{', '.join(results)}}};"
+    return f"return {results[0]};" if results else ""
+
+
+def result_element(variable: str, index: int, count: int) -> str:
+    return variable if count == 1 else f"std::get<{index}>({variable})"

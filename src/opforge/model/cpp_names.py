@@ -1,0 +1,79 @@
+"""The C++ name of whatever a schema names. It is the schema's own, unless C++ has taken that."""
+
+from __future__ import annotations
+
+import os
+import re
+from functools import cache
+from typing import Final
+
+from opforge.model.keywords import CPP_KEYWORDS
+
+
+def _read_taken_names() -> dict[str, frozenset[str]]:
+    with open(os.path.join(os.path.dirname(__file__), "taken_names.txt"), encoding="ascii") as file:
+        sections = (section.partition("]") for section in file.read().split("[")[1:])
+    return {title: frozenset(names.split()) for title, _, names in sections}
+
+
+# In PyTorch's headers: the `macros`, what is `global`, what in `at` no function can overload,
+# and the hand-written members of `Tensor`.
+TAKEN_NAMES: Final = _read_taken_names()
+_MACROS = TAKEN_NAMES["macros"]
+# The words that have an `objection`.
+UNUSABLE: Final = CPP_KEYWORDS | _MACROS
+
+# A variable's name is no interface, so it also avoids what may be a macro or a type on another system.
+# `UPLO` has that shape, but is in PyTorch's headers everywhere.
+_DOUBTFUL_VARIABLE = re.compile(
+    r"(?!UPLO$)[A-Z][A-Z\d_]{2,}|_[A-Z_].*|(u?int\d+|size|scalar|opmath)_t|wrapper_.*"
+    r"|dispatchKeySet|Tensor|Scalar|near|far|small|I|restrict|typeof"
+)
+# Generated code starts names with these, which a class would hide. ATen has an operator `std`, hence `::std`.
+_ROOTS = frozenset({"at", "c10", "opforge", "torch", "int64_t"})
+# A member cannot have the name of its struct.
+_STRUCT_MEMBERS = frozenset(
+    {"name", "overload_name", "schema", "schema_str", "ptr_schema", "call", "redispatch"}
+)
+# The namespaces and types beside a library's functions.
+_BESIDE_FUNCTIONS = frozenset({"_ops", "generated", "meta", "native", "symint", "int64_t", "size_t"})
+# And those that generated code adds to `at`.
+_GENERATED_IN_AT = re.compile(
+    r"cpu|cuda|mps|mtia|xpu|redispatch|functionalization|functorch|Structured(Device)?"
+    r"|(composite(ex|im)plicit|sparse(csr)?(?=cpu|cuda|meta|mps|xpu)|quantized(?=cpu|cuda|meta|xpu)"
+    r"|nestedtensor|mkldnn(?=cpu)|zerotensor)[a-z]*"
+)
+
+
+def objection(name: str) -> str | None:
+    """Why the word cannot name anything in C++, if it cannot."""
+    return "a C++ keyword" if name in CPP_KEYWORDS else "a C++ macro" if name in _MACROS else None
+
+
+@cache
+def variable_name(name: str) -> str:
+    """No two names give the same: one that looks like another's escape is escaped too."""
+    bare = re.sub("^(arg_)+", "", name)
+    return f"arg_{name}" if objection(bare) or _DOUBTFUL_VARIABLE.fullmatch(bare) else name
+
+
+def struct_name(identifier: str) -> str:
+    """That of an overload's struct in `_ops`."""
+    is_taken = identifier in _ROOTS or identifier in _STRUCT_MEMBERS or objection(identifier)
+    return f"op_{identifier}" if is_taken else identifier
+
+
+def function_name(stem: str) -> str:
+    """That of an operator's functions in a library's namespace."""
+    return f"op_{stem}" if stem in _BESIDE_FUNCTIONS or objection(stem) else stem
+
+
+@cache
+def function_name_in_at(stem: str) -> str:
+    is_taken = stem in TAKEN_NAMES["at"] or _GENERATED_IN_AT.fullmatch(stem)
+    return f"op_{stem}" if is_taken else function_name(stem)
+
+
+def namespace_name(namespace: str) -> str:
+    """That of a library."""
+    return f"ops_{namespace}" if namespace in TAKEN_NAMES["global"] or objection(namespace) else namespace
