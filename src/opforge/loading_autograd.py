@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from opforge.analysis.autograd.table import derive
+from opforge.analysis.checks.formulas import check_entries
 from opforge.diagnostics import Diagnostics
 from opforge.model.configuration import Selection
 from opforge.model.derivatives import Derivatives
@@ -31,6 +32,6 @@ def load_derivatives(
 ) -> Derivatives:
     """Raises OpforgeError with every fault. Without an autograd folder, pass `OperatorLists()`."""
     entries = read_derivatives(read_source(path), diagnostics)
-    # The checks of the entries.
+    check_entries(entries, model, lists, diagnostics)
     diagnostics.raise_on_errors()
     return derive(entries, model, autograd_facts(release), lists, trained or Selection())

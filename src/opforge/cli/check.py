@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from glob import escape, glob
 
+from opforge.cli.derivative_options import add_derivatives, load_table
 from opforge.cli.file_options import add_file_options
-from opforge.diagnostics import Diagnostics, OpforgeError, Source
+from opforge.diagnostics import Diagnostics, OpforgeError, Source, fail
 from opforge.loading import load_file
 from opforge.model.model import Model
 from opforge.model.schema import ATEN
@@ -19,6 +20,7 @@ from opforge.syntax.files import read_source
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("files", metavar="FILE", nargs="+", help="a file like native_functions.yaml")
     add_file_options(parser)
+    add_derivatives(parser, "also check this file like derivatives.yaml against the operators")
     parser.add_argument(
         "--format",
         dest="message_format",
@@ -30,13 +32,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, diagnostics: Diagnostics) -> int:
+    if options.derivatives and len(options.files) > 1:
+        fail(None, "--derivatives goes with one operator file", "check each pair in a run of its own")
     for path in options.files:
         # Its own list, so that one file's errors do not stop the checks of the next.
         found = Diagnostics()
         try:
-            model, _ = load_file(path, options.tags, options.release, found)
+            model, release = load_file(path, options.tags, options.release, found)
             if any(operator.schema.namespace != ATEN for operator in model.operators):
                 _warn_of_missing_shapes(model, path, found)
+            if options.derivatives:
+                load_table(options.derivatives, options.autograd_dir, model, release, found)
         except OpforgeError as error:
             found.extend(error.diagnostics)
         diagnostics.extend(found.in_order())

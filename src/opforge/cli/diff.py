@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
+from opforge.cli.derivative_options import add_derivatives, load_table
 from opforge.cli.file_options import add_file_options
 from opforge.cli.report import print_json
 from opforge.diagnostics import Diagnostics, OpforgeError
@@ -25,20 +26,27 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="compare only these operators, such as add, add.Tensor or 'linalg_*' (default: all)",
     )
     add_file_options(parser)
+    add_derivatives(parser, "also compare the formulas of these, the earlier and the later", nargs=2)
     parser.add_argument("--format", choices=["text", "json"], default="text", help="(default: text)")
     parser.set_defaults(no_warnings=True)
 
 
 def run(options: Namespace, diagnostics: Diagnostics) -> int:
-    models = []
-    for path in options.old, options.new:
+    models, tables = [], []
+    for path, formulas in zip((options.old, options.new), options.derivatives or (None, None)):
+        # Its own list, so that one side's errors do not stop the checks of the other.
+        found = Diagnostics()
         try:
-            models.append(load_file(path, options.tags, options.release, diagnostics)[0])
+            model, release = load_file(path, options.tags, options.release, found)
+            models.append(model)
+            if formulas:
+                tables.append(load_table(formulas, options.autograd_dir, model, release, found))
         except OpforgeError as error:
-            diagnostics.extend(error.diagnostics)
+            found.extend(error.diagnostics)
+        diagnostics.extend(found.in_order())
     if diagnostics.error_count:
         return 1
-    changes = changes_between(*models)
+    changes = changes_between(models[0], models[1], tables)
     if options.ops:
         both = [operator for model in models for operator in model.operators]
         chosen = {operator.schema.qualified for operator in select_operators(both, options.ops, diagnostics)}

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from opforge.model.canonical import canonical_schema, settings
+from opforge.model.derivatives import Derivatives
 from opforge.model.model import Model
 from opforge.model.operator import IMPLIED_TAGS, Operator
 from opforge.queries.compatibility import why_incompatible
+from opforge.queries.formulas import flattened
 
 
 class Change(NamedTuple):
@@ -22,7 +24,8 @@ class Change(NamedTuple):
     details: list[str]
 
 
-def changes_between(old: Model, new: Model) -> list[Change]:
+def changes_between(old: Model, new: Model, tables: Sequence[Derivatives] = ()) -> list[Change]:
+    """`tables` holds the derivatives of both, or is empty."""
     changes = []
     for name in sorted({*old.by_name, *new.by_name}):
         before, after = old.by_name.get(name), new.by_name.get(name)
@@ -35,6 +38,8 @@ def changes_between(old: Model, new: Model) -> list[Change]:
             signatures = before.schema.signature, after.schema.signature
             breaks = None if signatures[0] is signatures[1] else why_incompatible(*signatures)
             details = list(_details(before, after))
+            if tables:
+                details += _formula_details(*map(flattened, (before, after), tables))
             if breaks or details or was != now:
                 changes.append(Change("changed", name, breaks, was, now, details))
     return changes
@@ -53,6 +58,12 @@ def _details(before: Operator, after: Operator) -> Iterator[str]:
                     yield f"dispatch {backend}: {_show(was.get(backend))} -> {_show(now.get(backend))}"
         else:
             yield f"{key}: {_show(was)} -> {_show(now)}"
+
+
+def _formula_details(old: dict[str, object], new: dict[str, object]) -> Iterator[str]:
+    for label in old | new:
+        if old.get(label) != new.get(label):
+            yield f"{label}: {_show(old.get(label))} -> {_show(new.get(label))}"
 
 
 def _show(value: object) -> str:

@@ -25,7 +25,10 @@ def list_overloads(operators: Iterable[Operator]) -> str:
     return "\n".join(f"{operator.schema.namespace}::{operator.schema.text}" for operator in operators)
 
 
-def describe(explanation: Explanation, lowering: Lowering, files: Sequence[str]) -> str:
+def describe(
+    explanation: Explanation, lowering: Lowering, files: Sequence[str], more: Mapping[str, str]
+) -> str:
+    """`more` holds further sections, by title."""
     operator, group, views = explanation.operator, explanation.group, explanation.views
     if operator.is_generated:
         place = f"made by 'autogen' at {operator.origin.value('autogen', operator.schema.key)}"
@@ -40,6 +43,7 @@ def describe(explanation: Explanation, lowering: Lowering, files: Sequence[str])
         "View group": _members(view_members),
         "Dispatch": "\n".join(_dispatch(explanation)),
         "C++ to write": "\n".join(dict.fromkeys(_signatures(explanation, lowering))) or "nothing",
+        **more,
         "Generated files": "\n".join(files),
     }
     head = [list_overloads([operator]), f"  {place}"]

@@ -6,11 +6,13 @@ from typing import Final
 
 from opforge.lowering.cpp.conventions import Lowering
 from opforge.model.canonical import canonical_schema, settings
+from opforge.model.derivatives import Derivatives
 from opforge.model.literals import default_value
 from opforge.model.model import Model
 from opforge.model.operator import Operator
 from opforge.model.schema import ATEN
 from opforge.model.types import Argument
+from opforge.queries.formulas import formula_data
 from opforge.releases.profiles import Release
 
 VERSION: Final = 1
@@ -18,13 +20,13 @@ VERSION: Final = 1
 _Object = dict[str, object]
 
 
-def dump(model: Model, release: Release) -> _Object:
+def dump(model: Model, release: Release, table: Derivatives | None = None) -> _Object:
     lowering = Lowering(release)
     groups = sorted(model.groups, key=lambda group: group.functional.schema.qualified)
     views = sorted(model.views, key=lambda group: group.view.schema.qualified)
     return {
         "version": VERSION,
-        "operators": [_operator(model.by_name[name], lowering) for name in sorted(model.by_name)],
+        "operators": [_operator(model.by_name[name], lowering, table) for name in sorted(model.by_name)],
         "groups": [{kind: _name(member) for kind, member in group._asdict().items()} for group in groups],
         "views": [
             {"view": _name(group.view), "copy": _name(group.copy), "inplace": _name(group.inplace)}
@@ -37,7 +39,7 @@ def _name(operator: Operator | None) -> str | None:
     return operator.schema.qualified if operator else None
 
 
-def _operator(operator: Operator, lowering: Lowering) -> _Object:
+def _operator(operator: Operator, lowering: Lowering, table: Derivatives | None) -> _Object:
     schema, prototype = canonical_schema(operator.schema), lowering.dispatcher(operator)
     return {
         "name": schema.qualified,
@@ -56,6 +58,7 @@ def _operator(operator: Operator, lowering: Lowering) -> _Object:
         "view": operator.is_view,
         "generated": operator.is_generated,
         **settings(operator),
+        **({"derivatives": formula_data(operator, table)} if table else {}),
     }
 
 

@@ -16,6 +16,9 @@ _SAVED_UNUSED = {
     "sparse_compressed_tensor.comp_plain_value_size": ("values",),
 }
 
+# The views that no release lists. The first gives a tensor that nothing else has seen, the second a sparse one.
+UNTRACKED_VIEWS = ("lift_fresh", "_sparse_broadcast_to")
+
 
 class AutogradFacts(NamedTuple):
     # How many files each family is split into. CMake names them.

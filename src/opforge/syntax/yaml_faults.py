@@ -114,6 +114,10 @@ def _missing_colon(source: Source, offset: int) -> Diagnostic:
 def _misplaced_colon(source: Source, at: int, before: str) -> Diagnostic:
     text, line_start = source.text, at - len(before)
     indent = len(before) - len(before.lstrip())
+    if ": " in before and "?" in before and before.endswith(" "):
+        return _error(
+            source, at, "YAML takes the ':' of this '?' for a key's", "put the whole value in quotes"
+        )
     if ": " in before:
         word = re.split(r"[\s(]", before)[-1]
         help = "put each key on a line of its own, and quote a value that holds ': '"

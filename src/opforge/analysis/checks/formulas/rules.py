@@ -1,0 +1,100 @@
+"""The rules under one dispatch key: what each is for, and whether together they are complete."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from opforge.analysis.checks.formulas.gradients import check_gradients
+from opforge.analysis.checks.formulas.scope import Scope
+from opforge.analysis.checks.formulas.tangents import check_tangents
+from opforge.analysis.checks.formulas.text import check_text
+from opforge.diagnostics import Diagnostics, Span, nearest
+from opforge.model.formulas import Rule
+from opforge.model.result_names import result_names
+from opforge.model.schema import Schema
+
+_ENTRY_KEYS = ("name", "dispatch", "output_differentiability")
+
+
+def is_gradient(rule: Rule, schema: Schema) -> bool:
+    is_argument = any(argument.name == rule.targets[0] for argument in schema.arguments)
+    return is_argument and not _is_waiver(rule)
+
+
+def check_rules(
+    rules: Sequence[Rule],
+    schema: Schema,
+    flags: Sequence[bool] | None,
+    diagnostics: Diagnostics,
+) -> None:
+    """`flags` is `output_differentiability`."""
+    errors = diagnostics.error_count
+    sound = list(_with_sound_targets(rules, schema, diagnostics))
+    is_complete = diagnostics.error_count == errors
+    legible = [rule for rule in sound if check_text(rule.formula, rule.key.text, diagnostics)]
+    gradients = [rule for rule in sound if is_gradient(rule, schema)]
+    tangents = [rule for rule in sound if rule not in gradients and not _is_waiver(rule)]
+
+    outputs = [index for index, result in enumerate(schema.returns) if result.type.has_tensor]
+    if flags is not None:
+        outputs = [index for index in outputs if flags[index]]
+    elif any(rule.formula.uses("grad") for rule in gradients):
+        outputs = outputs[:1]
+    if gradients and schema.returns and not outputs:
+        message = f"no result of '{schema.key}' is differentiable, so the formula for '{gradients[0].key.text}' never runs"
+        diagnostics.error(gradients[0].key.whole, message, "remove it, or mend 'output_differentiability'")
+        return
+    scope = Scope(
+        schema,
+        inputs=[target for rule in gradients for target in rule.targets],
+        outputs=outputs,
+        is_complete=is_complete and len(legible) == len(sound),
+    )
+    check_gradients([rule for rule in gradients if rule in legible], scope, diagnostics)
+    check_tangents([rule for rule in tangents if rule in legible], scope, diagnostics)
+
+
+def _is_waiver(rule: Rule) -> bool:
+    return rule.formula.text.strip().lower() == "non_differentiable"
+
+
+def _with_sound_targets(rules: Sequence[Rule], schema: Schema, diagnostics: Diagnostics) -> Iterator[Rule]:
+    arguments = {argument.name: argument for argument in schema.arguments}
+    results = dict(zip(result_names(schema), schema.returns))
+    first_given: dict[str, Span] = {}
+    for rule in rules:
+        errors, offset = diagnostics.error_count, 0
+        side = arguments if rule.targets[0] in arguments else results
+        for target in rule.targets:
+            offset = rule.key.text.find(target, offset)
+            span = rule.key.span(offset, len(target) or 1)
+            offset += len(target)
+            value = arguments.get(target) or results.get(target)
+            if value is None:
+                message = f"'{schema.key}' has no argument or result '{target}'"
+                diagnostics.error(span, message, _meant(target, schema))
+            elif target not in side and rule.targets[0] in side:
+                message = f"'{rule.targets[0]}' and '{target}' cannot share a formula: one is an argument, one a result"
+                diagnostics.error(span, message, "give each a line of its own")
+            elif target in results and _is_waiver(rule):
+                message = f"'non_differentiable' is for arguments, and '{target}' is a result"
+                diagnostics.error(span, message, "mark it False in 'output_differentiability'")
+            elif not (value.type.has_tensor or _is_waiver(rule)):
+                diagnostics.error(span, f"'{target}' is no tensor, so it has no derivative", "remove it")
+            elif first_given.setdefault(target, span) is not span:
+                there = first_given[target], "it is first given here"
+                diagnostics.error(span, f"'{target}' is given twice", "keep one of the two", there)
+        if diagnostics.error_count == errors:
+            yield rule
+        else:
+            check_text(rule.formula, rule.key.text, diagnostics)
+
+
+def _meant(target: str, schema: Schema) -> str:
+    tensors = [argument.name for argument in schema.signature.tensors]
+    if re.search(r"\s", target):
+        return "put a ',' between the names"
+    if near := nearest(target, [*tensors, *result_names(schema), *_ENTRY_KEYS]):
+        return f"did you mean '{near}'?"
+    return f"a formula is for one of {', '.join([*tensors, *result_names(schema)])}"

@@ -1,0 +1,82 @@
+"""The names that a formula may use."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from opforge.diagnostics import Diagnostics, nearest
+from opforge.model.formulas import Formula, Name
+from opforge.model.result_names import result_names
+from opforge.model.schema import Schema
+
+# Words of C++ that stand where a variable could.
+_OF_CPP = re.compile(
+    r"true|false|nullptr|nullopt|this|return|mutable|auto|const|else|not|and|or|new|break|continue"
+    r"|void|bool|char|short|int|long|float|double|unsigned|signed|(u?int(\d+|ptr)|s?size|ptrdiff)_t"
+    r"|variable_list|.*[A-Z].*"
+)
+_CALLED = re.compile(r"\s*(\(|\{|<[\w\s:,<>*&]*>\s*[({])")
+# `auto x`, `const Tensor& x`, `Tensor> x` or `[x = ...]`.
+_DECLARED = re.compile(
+    r"(?:\b(?!return\b|else\b)\w+ +|\b(?:auto|[A-Z]\w*|\w+_t)(?:<[^()]*>)? ?[&*]* *)(\w+)\s*[=,;:)({]"
+)
+
+
+class Scope(NamedTuple):
+    schema: Schema
+    # The arguments that have a gradient, and the positions of the results that are differentiable.
+    inputs: Sequence[str]
+    outputs: Sequence[int]
+    # False if a rule was faulty, so that what the others lack may be in that one.
+    is_complete: bool
+
+    @property
+    def arguments(self) -> list[str]:
+        names = [argument.name for argument in self.schema.arguments]
+        return names + ["options"] * bool(self.schema.signature.options)
+
+    @property
+    def is_foreach(self) -> bool:
+        """Whether each formula is for the element `i` of the operator's lists."""
+        return self.schema.stem.startswith("_foreach_")
+
+    @property
+    def values(self) -> set[str]:
+        """What the formulas of both modes can name."""
+        return {*self.arguments, *result_names(self.schema), *["i"] * self.is_foreach}
+
+
+def strangers(formula: Formula, known: Collection[str]) -> Iterator[Name]:
+    """The first use of each name that stands as a variable, and is neither known nor the formula's own."""
+    seen = set()
+    for name in formula.names:
+        if name.text in known or name.text in seen or _CALLED.match(formula.code, name.end):
+            continue
+        seen.add(name.text)
+        # Only a lambda can declare anything.
+        is_own = "{" in formula.code and name.text in _DECLARED.findall(formula.code)
+        if not (is_own or _OF_CPP.fullmatch(name.text)):
+            yield name
+
+
+def report_stranger(
+    name: Name, formula: Formula, known: Collection[str], schema: Schema, diagnostics: Diagnostics
+) -> None:
+    span, text = formula.span_of(name), name.text
+    message = f"'{schema.key}' has no argument or result '{text}'"
+    if re.fullmatch(r"result\d*", text):
+        names, index = result_names(schema), int(text[6:9] or 0)
+        fix = (
+            f"write '{names[index]}'"
+            if index < len(names)
+            else f"its results are {', '.join(names) or 'none'}"
+        )
+        diagnostics.error(span, f"'{schema.key}' has no result named '{text}'", fix)
+    elif near := nearest(text, known):
+        diagnostics.error(span, message, f"did you mean '{near}'?")
+    elif text in ("self", "other", "input", "output"):
+        diagnostics.error(span, message, f"it has {', '.join(each.name for each in schema.arguments)}")
+    else:
+        diagnostics.warning(span, message, "if it is a C++ constant, write it with its namespace")

@@ -1,0 +1,44 @@
+"""What can be said of a formula's C++ without knowing its operator."""
+
+from __future__ import annotations
+
+import re
+
+from opforge.diagnostics import Diagnostics
+from opforge.model.formulas import Formula
+
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+
+
+def check_text(formula: Formula, key: str, diagnostics: Diagnostics) -> bool:
+    """Whether it is one whole expression, as far as its brackets tell."""
+    if formula.code.isspace():
+        diagnostics.error(formula.whole, f"'{key}' has no formula", "write one, or 'non_differentiable'")
+        return False
+    opened: list[re.Match[str]] = []
+    for found in re.finditer(r"[(){}[\];]", formula.code):
+        mark = found[0]
+        if mark in _CLOSERS:
+            opened.append(found)
+        elif mark == ";":
+            if not any(bracket[0] == "{" for bracket in opened):
+                message = "a formula is one expression, so it has no ';'"
+                diagnostics.error(
+                    formula.span(found.start()), message, "remove it, or move the code to a function"
+                )
+                return False
+        elif not opened:
+            diagnostics.error(formula.span(found.start()), f"this '{mark}' closes nothing", "remove it")
+            return False
+        elif mark == _CLOSERS[opened[-1][0]]:
+            opened.pop()
+        else:
+            break
+    if opened:
+        bracket = opened[-1]
+        fix = "add it"
+        if re.match(r" +#", formula.whole.source.text[formula.whole.offset + formula.whole.length :][:80]):
+            fix = "add it, or quote the formula if its ' #' starts no comment"
+        message = f"this '{bracket[0]}' has no '{_CLOSERS[bracket[0]]}'"
+        diagnostics.error(formula.span(bracket.start()), message, fix)
+    return not opened

@@ -1,0 +1,50 @@
+"""Views against the lists that tell autograd of them."""
+
+from __future__ import annotations
+
+from opforge.diagnostics import Diagnostics, did_you_mean
+from opforge.model.model import Model
+from opforge.model.operator_lists import OperatorLists
+from opforge.model.schema import ATEN, Schema
+from opforge.model.types import TENSOR, TENSOR_LIST
+from opforge.releases.autograd import UNTRACKED_VIEWS
+
+_KEPT = ("Tensor", "Tensor?", "int", "int?", "int[]", "SymInt", "SymInt?", "SymInt[]", "bool", "ScalarType")
+
+
+def check_views(model: Model, lists: OperatorLists, diagnostics: Diagnostics) -> None:
+    exempt = {*lists.manual_autograd, *UNTRACKED_VIEWS}
+    for operator in model.operators:
+        schema = operator.schema
+        if not (operator.is_view and operator.is_abstract and schema.namespace == ATEN):
+            continue
+        tensors = [argument.name for argument in schema.signature.tensors]
+        listed = lists.view_functions.get(schema.root)
+        if listed and listed.value not in tensors:
+            message = f"'{schema.key}' has no tensor '{listed.value}' to be a view of"
+            diagnostics.error(
+                listed.span, message, did_you_mean(listed.value or "", tensors) or f"write '{tensors[0]}'"
+            )
+        elif listed or schema.root in lists.returns_views_of_input:
+            if fault := _why_not_replayable(schema):
+                message = f"autograd cannot track '{schema.key}' as a view: {fault}"
+                diagnostics.error(operator.origin.name(), message, "change its schema, or make it composite")
+        elif schema.kind == "functional" and schema.root not in exempt:
+            diagnostics.warning(
+                operator.origin.name(),
+                f"no list names the view '{schema.key}', so autograd will not know that it shares its base's data",
+                f'add "{schema.root}": "{tensors[0]}" to VIEW_FUNCTIONS in gen_inplace_or_view_type.py',
+            )
+
+
+def _why_not_replayable(schema: Schema) -> str | None:
+    """Autograd keeps a view's arguments, to take it again of another base."""
+    base, *others = schema.arguments
+    if base.name != "self" or base.type is not TENSOR:
+        return "its first argument must be 'Tensor self'"
+    if [result.type for result in schema.returns] not in ([TENSOR], [TENSOR_LIST]):
+        return "it must return one Tensor, or one list of them"
+    for argument in others:
+        if argument.type.text.partition("[")[0] + "[]" * ("[" in argument.type.text) not in _KEPT:
+            return f"it cannot keep '{argument}' for later"
+    return None

@@ -1,0 +1,52 @@
+"""The options of the commands that read a derivatives file beside an operator file."""
+
+from __future__ import annotations
+
+import os
+from argparse import ArgumentParser
+from typing import TYPE_CHECKING
+
+from opforge.diagnostics import Diagnostic, Diagnostics
+from opforge.model.model import Model
+from opforge.releases.locate import default_autograd_folder, find_autograd_folder
+from opforge.releases.profiles import Release
+
+if TYPE_CHECKING:
+    from opforge.model.derivatives import Derivatives
+
+
+def add_derivatives(parser: ArgumentParser, help: str, nargs: int | None = None) -> None:
+    parser.add_argument("--derivatives", metavar="FILE", nargs=nargs, help=help)
+    parser.add_argument(
+        "--autograd-dir",
+        metavar="DIR",
+        help="the folder with autograd's lists of operators "
+        "(default: that of the derivatives file, else tools/autograd, else the installed PyTorch's)",
+    )
+
+
+def lists_folder(path: str, given: str | None) -> str | None:
+    if given:
+        return find_autograd_folder(given)
+    beside = os.path.dirname(path) or os.curdir
+    return (
+        beside if os.path.isfile(os.path.join(beside, "gen_variable_type.py")) else default_autograd_folder()
+    )
+
+
+def load_table(
+    path: str, folder: str | None, model: Model, release: Release, diagnostics: Diagnostics
+) -> Derivatives:
+    """`folder` is --autograd-dir. Raises OpforgeError with every fault."""
+    # Not at the top: most runs read no derivatives.
+    from opforge.loading_autograd import load_derivatives, load_lists
+    from opforge.model.operator_lists import OperatorLists
+
+    folder = lists_folder(path, folder)
+    if folder is None and model.views:
+        message = (
+            "views are not checked against autograd's lists: none is beside it, and PyTorch is not installed"
+        )
+        diagnostics.add(Diagnostic("note", path, message, "name their folder with --autograd-dir"))
+    lists = load_lists(folder, diagnostics) if folder else OperatorLists()
+    return load_derivatives(path, model, release, lists, diagnostics)
