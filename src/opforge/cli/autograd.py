@@ -38,6 +38,10 @@ def _files(build: AutogradBuild, options: Namespace, diagnostics: Diagnostics) -
         yield from support_headers.files()
 
         # The tracer.
+        if not options.disable_autograd:
+            from opforge.targets.autograd import tracer
+
+            yield from tracer.files(build)
 
     # Python.
 

@@ -9,7 +9,7 @@ from opforge.emit.autograd_build import GENERATED
 from opforge.emit.files import File
 from opforge.emit.support_headers import support_text
 
-_HEADERS = ("Register.h", "Signature.h")
+_HEADERS = ("Register.h", "Signature.h", "Trace.h")
 
 
 def files() -> Iterator[File]:

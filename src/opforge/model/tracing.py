@@ -1,0 +1,54 @@
+"""What `torch.jit.trace` records of a call."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from opforge.model.operator import Operator
+from opforge.model.operator_lists import OperatorLists
+from opforge.model.schema import Schema
+from opforge.model.types import TENSOR, Argument
+
+
+class Trace(NamedTuple):
+    node: str
+    # The rest is for a trace that replaces mutations with operators that make new tensors.
+    node_out_of_place: str
+    # The tracer warns if other tensors share this one's storage, as they would miss the change.
+    mutated: Argument | None = None
+    # The `out` of a factory gives the options that its other overloads take.
+    takes_options: bool = False
+    # The entry of RENAME_TRACE_ADD_ARGS that adds what the replacement takes besides.
+    more_inputs: str | None = None
+
+
+def is_traced(schema: Schema, lists: OperatorLists) -> bool:
+    """A graph has no place for a storage, or for a call that gives no tensor."""
+    return (
+        any(result.type.has_tensor for result in schema.returns)
+        and all(argument.type.name != "Storage" for argument in schema.arguments)
+        and schema.root not in lists.dont_record_trace
+    )
+
+
+def trace_of(operator: Operator, lists: OperatorLists) -> Trace:
+    def renamed(name: str) -> str:
+        listed = lists.rename_trace.get(name)
+        return listed.value if listed and listed.value else name
+
+    schema, signature = operator.schema, operator.schema.signature
+    node = renamed(schema.stem)
+    keeps_name = schema.kind in ("functional", "out") or schema.is_dunder
+    trace = Trace(node, node if keeps_name else renamed(schema.root))
+    if signature.outs:
+        # Some overloads of `normal` are factories, and PyTorch traces all of them as such.
+        is_factory = operator.category_override == "factory" or schema.root == "normal"
+        takes_options = is_factory or not any(argument.type.has_tensor for argument in signature.inputs)
+        trace = trace._replace(takes_options=takes_options and signature.outs[0].type is TENSOR)
+    if schema.kind in ("inplace", "out") and not schema.is_dunder:
+        mutated = signature.outs[0] if signature.outs else signature.receiver
+        trace = trace._replace(
+            mutated=mutated if mutated and mutated.type is TENSOR else None,
+            more_inputs=schema.root if schema.root in lists.rename_trace_add_args else None,
+        )
+    return trace
