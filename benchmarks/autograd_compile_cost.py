@@ -15,10 +15,9 @@ from pathlib import Path
 from harness.autograd import trees
 from harness.build import cost_of
 from harness.cost import Cost
-from harness.pytorch import REPOSITORY, PyTorch
+from harness.pytorch import PyTorch
 
 GENERATORS = {"reference": trees.generate_reference, "opforge": trees.generate}
-WORK = REPOSITORY / "build/autograd-cost"
 FLAGS = ("-O2",)
 
 
@@ -34,7 +33,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--only", nargs="+", default=["*"], metavar="PATTERN", help="such as 'TraceType_*'")
     parser.add_argument("--side", choices=GENERATORS, help="compile one generator's sources alone")
-    parser.add_argument("--work", type=Path, default=WORK, help="keeps the objects and their figures")
+    parser.add_argument("--work", type=Path, default=trees.WORK, help="keeps the objects and their figures")
     options = parser.parse_args()
     pytorch = PyTorch.of()
     work = options.work.resolve() / pytorch.version

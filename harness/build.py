@@ -139,15 +139,17 @@ class Compiler:
             (folder / COST).write_text(json.dumps({"version": 1, **asdict(cost)}))
         return result
 
-    def compile_all(self, sources: Sequence[str]) -> list[Path]:
-        header = self.compile(str(NATIVE / "common.h"), ["-x", "c++-header"], ".h.gch")
-        shutil.copy(NATIVE / "common.h", header.parent)
+    def precompile(self, name: str) -> list[str]:
+        """The flags with which a source includes that header of harness/native."""
+        header = self.compile(str(NATIVE / name), ["-x", "c++-header"], ".h.gch")
+        shutil.copy(NATIVE / name, header.parent)
+        return ["-include", str(header.with_suffix(""))]
+
+    def compile_all(self, sources: Sequence[str], precompiled: str | None = "common.h") -> list[Path]:
+        flags = self.precompile(precompiled) if precompiled else []
 
         def one(source: str) -> Path:
-            is_ufunc = Path(source).name.startswith("Ufunc")
-            return self.compile(
-                source, UFUNC_FLAGS if is_ufunc else ["-include", str(header.with_suffix(""))]
-            )
+            return self.compile(source, UFUNC_FLAGS if Path(source).name.startswith("Ufunc") else flags)
 
         with ThreadPoolExecutor(self.jobs) as pool:
             return list(pool.map(one, sources))

@@ -4,12 +4,14 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from harness.build import TORCHGEN, Compiler
 from harness.pytorch import REPOSITORY, PyTorch, run
+from harness.pytorch import family as operator_family
 
+WORK = REPOSITORY / "build/autograd"
 INSTALL = "torch/csrc"
 GENERATED = f"{INSTALL}/autograd/generated"
 NOT_IN_THE_WHEEL = ("FunctionalInverses.h", "ViewMetaClasses.h")
@@ -33,8 +35,24 @@ def opforge_command(packaged: Path, install: Path) -> list[str]:
     ]
 
 
-def generate(pytorch: PyTorch, tree: Path, *flags: str) -> Path:
-    run([*opforge_command(pytorch.aten.parent, tree / INSTALL), *flags])
+def data_with_only(pytorch: PyTorch, families: Collection[str], folder: Path) -> Path:
+    """Lays out torchgen/packaged with only these families of operators, and their formulas."""
+    packaged = pytorch.aten_with_only(families, folder).parent
+    shutil.copytree(pytorch.aten.parent / "autograd", packaged / "autograd")
+    derivatives = packaged / "autograd/derivatives.yaml"
+    entries = re.split(r"^(?=- name: )", derivatives.read_text(), flags=re.M)[1:]
+    kept = (entry for entry in entries if operator_family(entry.removeprefix("- name: ")) in families)
+    derivatives.write_text("".join(kept) or "[]")
+    return packaged
+
+
+def generate(pytorch: PyTorch, tree: Path, families: Collection[str] | None = None) -> Path:
+    if families is None:
+        run(opforge_command(pytorch.aten.parent, tree / INSTALL))
+        return tree
+    with tempfile.TemporaryDirectory() as scratch:
+        packaged = data_with_only(pytorch, families, Path(scratch))
+        run([*opforge_command(packaged, tree / INSTALL), "--subset", "libtorch"])
     return tree
 
 

@@ -6,6 +6,8 @@ import torch
 
 KERNEL = re.compile(r"^(\w+)(?:\[alias\])?( \(inactive\))?: registered at (\S+):\d+ :: (.*)$", re.M)
 GENERATED_FILE = re.compile(r"(?:^|/)ATen/Register\w+\.cpp$")
+NOT_REPLACED = "PyTorch's own kernel"
+OTHER_DEVICES = re.compile(r"(?!Autograd).*(XPU|HPU|CUDA|MTIA)")
 
 
 def names_in(namespace):
@@ -26,7 +28,7 @@ def schema(namespace, name):
     return {"schema": facts, "tags": sorted(map(str, tags))}
 
 
-def kernels(name, replaced):
+def kernels(name, replaced, generated_file=GENERATED_FILE, relative="ATen/"):
     """The generated kernels in force, with their inferred schemas and calling conventions.
 
     The harness compiles from a relative path, and PyTorch's build from an absolute one. With
@@ -34,6 +36,6 @@ def kernels(name, replaced):
     """
     found = {}
     for key, inactive, path, facts in KERNEL.findall(torch._C._dispatch_dump(name)):
-        if not inactive and GENERATED_FILE.search(path) and not re.search("XPU|HPU|CUDA|MTIA", key):
-            found[key] = facts if path.startswith("ATen/") == replaced else "PyTorch's own kernel"
+        if not inactive and generated_file.search(path) and not OTHER_DEVICES.match(key):
+            found[key] = facts if path.startswith(relative) == replaced else NOT_REPLACED
     return found
