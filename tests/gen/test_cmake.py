@@ -34,7 +34,8 @@ def test_ninja_rebuilds_only_what_an_edit_touches(tmp_path, aten):
     folder = tmp_path / "build/ATen"
     listed = {path for cmake in folder.glob("*.cmake") for path in re.findall(r'"(.*)"', cmake.read_text())}
     written = {str(path) for path in folder.rglob("*") if path.is_file() and path.suffix != ".cmake"}
-    assert listed == written and str(folder / "opforge/Dispatch.h") in listed
+    support = set(map(str, folder.glob("opforge/*.h")))
+    assert support and listed == written - support
 
     (data / "native/native_functions.yaml").write_text(OPERATORS.replace("dim=0", "dim=1"))
     assert compiled() == ["uses_crest"]

@@ -7,7 +7,8 @@ from typing import Any
 
 from opforge.cli.aten_options import add_no_warnings, add_release
 from opforge.cli.output_options import add_force
-from opforge.targets.aten.families import PARTS
+
+PARTS = ("headers", "sources", "declarations_yaml")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -75,6 +76,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="list the generated files as CMake variables",
     )
     flag("output", "--dry-run", help="write only the lists of --output-dependencies")
+    flag(
+        "output",
+        "--cache",
+        metavar="DIR",
+        help="share one run's work among a build's calls, through this folder",
+    )
 
     flag("backends", "--rocm", help="use ROCm's headers in place of CUDA's")
     for backend in "MPS", "XPU", "MTIA":

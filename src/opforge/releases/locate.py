@@ -39,6 +39,11 @@ class Aten(NamedTuple):
     def templates(self) -> str:
         return os.path.join(self.folder, "templates")
 
+    @property
+    def native_aot(self) -> str:
+        """Where a checkout declares the kernels that are compiled ahead of time."""
+        return os.path.join(self.folder, "..", "..", "..", "torch", "_native", "ops")
+
 
 def installed_root() -> str | None:
     """The folder that holds the installed `torch` and `torchgen` packages."""
@@ -80,7 +85,7 @@ def find_aten(
 def find_release(folder: str, version: str | None, diagnostics: Diagnostics) -> Release | None:
     where = None
     if version is None:
-        found = next(filter(None, map(_version_in, _roots(folder))), None)
+        found = next(filter(None, map(version_in, _roots(folder))), None)
         if found is None:
             return None
         where, version = found
@@ -88,8 +93,9 @@ def find_release(folder: str, version: str | None, diagnostics: Diagnostics) -> 
     if number is None:
         fail(where, f"'{version}' is not a PyTorch version", f"pass --release with one of {_SUPPORTED}")
     release = nearest_release(number)
-    is_final = re.fullmatch(r"v?[\d.]+(\+(?!git).*)?", version)
-    if parse_version(release.name) != number or not is_final:
+    # version.txt ends in `a0` on a release's own tag too.
+    is_release = re.fullmatch(r"v?[\d.]+(a0|\+(?!git).*)?", version)
+    if parse_version(release.name) != number or not is_release:
         message = f"PyTorch {version} has no profile of its own; using the nearest, {release.name}"
         diagnostics.add(Diagnostic("note", where, message))
     return release
@@ -134,7 +140,8 @@ def _roots(folder: str) -> Iterator[str]:
         yield root
 
 
-def _version_in(root: str) -> tuple[str, str] | None:
+def version_in(root: str) -> tuple[str, str] | None:
+    """The file that gives the version of a checkout or an installation, and that version."""
     for name, pattern in ("version.txt", r"(\S+)"), ("torch/version.py", r"__version__\s*=\s*['\"]([^'\"]*)"):
         path = os.path.join(root, name)
         if os.path.isfile(path):

@@ -1,0 +1,94 @@
+"""`opforge gen --cache`: the first call of a build generates every part, and the rest take theirs from it."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import opforge
+from opforge.cli.gen_options import PARTS
+from opforge.cli.gen_plan import Plan, Text
+from opforge.diagnostics import Diagnostics, OpforgeError
+from opforge.output.cache import Cache, content_key
+from opforge.releases.locate import Aten, find_shim_list
+
+# These choose among the files, or steer the run. They change no text.
+_NOT_IN_KEY = ("generate", "dry_run", "output_dependencies", "cache", "force", "no_warnings")
+
+
+def cached_plan(options: Namespace, aten: Aten, diagnostics: Diagnostics) -> Plan | None:
+    """None if the input is faulty or the cache cannot be used. A plain run then says what concerns it."""
+    parts = list(dict.fromkeys(options.generate))
+    # Such a run changes its own input.
+    if options.update_aoti_c_shim or not parts:
+        return None
+    key = _key(options, aten)
+    cache, found = Cache(options.cache, key), Diagnostics()
+    try:
+        with cache.locked():
+            if plan := _load(cache, parts, options.dry_run):
+                return plan
+            cache.store("index", None)
+            index = _fill(cache, options, aten, found)
+            if _key(options, aten) != key:
+                return None
+            cache.store("index", index)
+            diagnostics.extend(found.in_order())
+            return _load(cache, parts, options.dry_run)
+    except (OpforgeError, OSError):
+        return None
+
+
+def _key(options: Namespace, aten: Aten) -> bytes:
+    flags = sorted((name, value) for name, value in vars(options).items() if name not in _NOT_IN_KEY)
+    shims = options.aoti_install_dir or os.curdir
+    paths = (
+        *(
+            aten.operators,
+            aten.tags,
+            aten.templates,
+            find_shim_list(aten.folder),
+            options.op_selection_yaml_path,
+        ),
+        (options.native_aot_ops_dir or aten.native_aot) if aten.release.native_aot else None,
+        *(os.path.join(shims, f"c_shim_{name.lower()}.h") for name in (*aten.release.shim_backends, "aten")),
+        os.path.dirname(opforge.__file__),
+    )
+    return content_key((aten.release.name, flags), filter(None, paths))
+
+
+def _fill(cache: Cache, options: Namespace, aten: Aten, diagnostics: Diagnostics) -> object:
+    """Stores each family's files, and returns the index that `_load` reads."""
+    from opforge.cli.gen_build import checked_build, plan_of
+    from opforge.output.workers import run_all
+
+    build = checked_build(options, aten, True, diagnostics)
+    plans = {part: plan_of(build, [part], options) for part in PARTS}
+
+    def store(name: str, job: Callable[[], Iterable[Text]]) -> None:
+        cache.store(name, list(job()))
+
+    jobs = [(f"{part}_{n}", job) for part, plan in plans.items() for n, job in enumerate(plan.jobs)]
+    run_all([partial(store, *job) for job in jobs])
+    return len(build.model.operators), {part: (len(plan.jobs), plan.lists()) for part, plan in plans.items()}
+
+
+def _load(cache: Cache, parts: Iterable[str], dry_run: bool) -> Plan | None:
+    index = cache.load("index")
+    if index is None:
+        return None
+    overloads, by_part = index
+    jobs: list[Callable[[], Iterable[Text]]] = []
+    lists: dict[str, list[str]] = {}
+    for part in parts:
+        count, listed = by_part[part]
+        for prefix, paths in listed.items():
+            lists.setdefault(prefix, []).extend(paths)
+        for number in range(0 if dry_run else count):
+            texts = cache.load(f"{part}_{number}")
+            if texts is None:
+                return None
+            jobs.append(texts.copy)
+    return Plan(overloads, jobs, lists.copy)
