@@ -3,15 +3,40 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from opforge.diagnostics import Span
 from opforge.model.registration import Registration
+from opforge.model.schema import Schema
 
 
 class Mention(NamedTuple):
     name: str
     span: Span
+
+
+# How much of a member function is generated.
+Member = Literal["defined", "declared", "absent"]
+
+
+class NodeForm(NamedTuple):
+    """What a lazy tensor node is made of. The defaults are those of an ATen operator's."""
+
+    # Its shapes are passed in, computed as it is made, or computed unless its backend has them cached.
+    shapes: Literal["given", "computed", "cached"] = "given"
+    lower: Member = "defined"
+    reuse: Member = "defined"
+    create: Member = "absent"
+    scalars_are_operands: bool = True
+
+
+class NonNative(NamedTuple):
+    """A lazy tensor node that stands for no ATen operator."""
+
+    schema: Schema
+    span: Span
+    form: NodeForm
+    opkind: str | None
 
 
 class BackendFile(NamedTuple):
@@ -23,6 +48,9 @@ class BackendFile(NamedTuple):
     extra_headers: Sequence[str]
     # By key of the file, such as `supported`, the operators that it lists.
     lists: Mapping[str, Sequence[Mention]]
+    # Only a lazy tensor backend reads these.
+    ir_gen: Sequence[Mention] = ()
+    non_native: Sequence[NonNative] = ()
 
 
 class BackendKernel(NamedTuple):

@@ -87,6 +87,9 @@ CUDA_KERNELS_IN_CPU_LIBRARY: Final = frozenset(
     }
 )
 
+# LazyIr.h finds their symbols by name, from a time when `at::aten` lacked them.
+LAZY_SYMBOLS_BY_NAME: Final = frozenset({"sigmoid_backward"})
+
 
 def extend(known: Mapping[str, frozenset[Quirk]], facts: _Facts) -> dict[str, frozenset[Quirk]]:
     by_name = dict(known)

@@ -8,14 +8,13 @@ from collections import Counter
 from opforge.diagnostics import Diagnostics, Source, did_you_mean, fail
 from opforge.model.backend import BackendFile, Mention
 from opforge.syntax.formats import BACKEND, refuse_other_format
+from opforge.syntax.non_native import read_non_native
 from opforge.syntax.values import ValueReader
 from opforge.syntax.yaml_nodes import Mapping, Node, Scalar, Sequence, is_null, parse_yaml
 
 _LISTS = ("supported", "autograd", "symint", "full_codegen", "structured")
 _SETTINGS = ("backend", "cpp_namespace", "class_name", "device_guard", "use_out_as_primary", "extra_headers")
-# Only the lazy tensor generator reads these.
-_IGNORED = ("non_native", "ir_gen")
-_KEYS = (*_SETTINGS, *_LISTS, *_IGNORED)
+_KEYS = (*_SETTINGS, *_LISTS, "ir_gen", "non_native")
 
 _FOREIGN_KEYS = "keys that are for your project's own tools must be left out of the file that opforge reads"
 
@@ -23,8 +22,8 @@ _IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*"
 _COMMENT_OR_STRING = re.compile(r'//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"')
 
 
-def read_backend(source: Source, diagnostics: Diagnostics) -> BackendFile:
-    """Raises OpforgeError unless the file says which backend it is."""
+def read_backend(source: Source, diagnostics: Diagnostics, lazy: bool = False) -> BackendFile:
+    """Raises OpforgeError unless the file says which backend it is. `lazy` reads a lazy backend's keys too."""
     reader, root = ValueReader(source, diagnostics), parse_yaml(source, diagnostics)
     refuse_other_format(source, root, BACKEND)
     if not isinstance(root, Mapping):
@@ -72,6 +71,10 @@ def read_backend(source: Source, diagnostics: Diagnostics) -> BackendFile:
         and reader.boolean("use_out_as_primary", nodes["use_out_as_primary"]),
         extra_headers=[header.name for header in headers],
         lists={key: mentions(key) for key in _LISTS},
+        ir_gen=mentions("ir_gen") if lazy else (),
+        non_native=list(read_non_native(nodes["non_native"], reader))
+        if lazy and "non_native" in nodes
+        else (),
     )
 
 
@@ -79,3 +82,20 @@ def count_definitions(source: Source, class_name: str) -> Counter[str]:
     """How many overloads of each member the C++ defines. A call has no `{` after its arguments."""
     code = _COMMENT_OR_STRING.sub(" ", source.text)
     return Counter(re.findall(rf"\b{class_name}\s*::\s*(\w+)\s*\((?:[^();{{}}]|\([^()]*\))*\)\s*\{{", code))
+
+
+def declared_overloads(source: Source, prefix: str) -> set[tuple[str, tuple[str, ...]]]:
+    """Each function whose name has the prefix, with its parameters' types as `plain_type` spells them."""
+    code = _COMMENT_OR_STRING.sub(" ", source.text)
+    found = set()
+    for name, text in re.findall(rf"\b({prefix}\w*)\s*\(((?:[^();{{}}]|\([^()]*\))*)\)", code):
+        # A comma inside a template's arguments is not followed by a parameter.
+        parameters = re.split(r",(?![^<>]*>)", text)
+        types = (re.sub(r"(?<=[\w>&*])(?<!\bconst)\s*\b\w+\s*$", "", p.partition("=")[0]) for p in parameters)
+        found.add((name, tuple(filter(None, map(plain_type, types)))))
+    return found
+
+
+def plain_type(text: str) -> str:
+    """Without spaces and namespaces, as `at::`, `c10::` and `std::` share many names."""
+    return re.sub(r"\w*\s*::|\s", "", text)
