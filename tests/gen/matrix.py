@@ -5,9 +5,11 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from harness.pytorch import VERSIONS
+from harness.pytorch import VERSIONS as WITH_A_HARNESS
 from opforge.releases.profiles import nearest_release, parse_version
 from tests.trees import ENVIRONMENT, ROOT
+
+VERSIONS = tuple(dict.fromkeys(("2.6.0", *WITH_A_HARNESS)))
 
 _FLAGS = [
     ["--per-operator-headers"],

@@ -25,6 +25,17 @@ class Release(NamedTuple):
     shards: Mapping[str, int]
     quirks: Mapping[str, frozenset[Quirk]]
 
+    # Register<Key>.cpp has the number of its shard, even as the only one.
+    numbers_key_sources: bool = False
+    # `dispatch_helpers` stands in RegisterDispatchKey.cpp, not in RegisterDispatchDefinitions.ini.
+    helpers_in_key_template: bool = False
+    # RegistrationDeclarations.h spells its types with `at::`.
+    qualifies_declarations: bool = False
+    # `use_const_ref_for_mutable_tensors` may stand on an out variant.
+    const_outs: bool = True
+    # The functionalization template defines `disable_meta_reference`.
+    can_skip_meta_reference: bool = False
+
     named_tensors: bool = True
     string_view: str = "c10::string_view"
     # The tags `out` and `inplace` follow from the schema.
@@ -62,6 +73,8 @@ class Release(NamedTuple):
     shim_update_enables_backends: bool = False
     # There is a shim that goes through the dispatcher, c_shim_aten.
     dispatching_shim: bool = False
+    # The shim materialises conjugate and negative views, with `resolve_tensor_dispatch_flags`.
+    shim_resolves_lazy_views: bool = False
     # Conjugate and negative views reach kernels that can take them as they are.
     shim_keeps_lazy_views: bool = False
 
@@ -70,20 +83,31 @@ class Release(NamedTuple):
     unstructured_native_aot: bool = False
 
 
-_2_7 = Release(
-    name="2.7",
+_2_6 = Release(
+    name="2.6",
     dispatch_keys=(
         *("CPU", "SparseCPU", "SparseCsrCPU", "QuantizedCPU", "NestedTensorCPU", "MkldnnCPU"),
         *("CUDA", "SparseCUDA", "SparseCsrCUDA", "QuantizedCUDA", "NestedTensorCUDA"),
-        *("XPU", "SparseXPU", "SparseCsrXPU", "NestedTensorXPU"),
+        *("XPU", "SparseXPU", "NestedTensorXPU"),
         *("Meta", "SparseMeta", "SparseCsrMeta", "QuantizedMeta", "NestedTensorMeta"),
         *("MPS", "ZeroTensor", *COMPOSITE_KEYS),
     ),
     structured_keys=frozenset({"CPU", "CUDA", "MPS", "XPU"}),
     optional_keys={"MPS": ("MPS",), "XPU": ("XPU",)},
     namespaced_keys=frozenset({"CPU", "CUDA", "MPS", "XPU", "Meta", *COMPOSITE_KEYS}),
-    shards={"Operators": 5, "RegisterCPU": 4, "RegisterFunctionalization": 4},
+    shards={"Operators": 5, "RegisterFunctionalization": 4},
     quirks=quirks.extend({}, quirks.ALWAYS),
+)
+_2_7 = _2_6._replace(
+    name="2.7",
+    dispatch_keys=(*_2_6.dispatch_keys, "SparseCsrXPU"),
+    shards={**_2_6.shards, "RegisterCPU": 4},
+    numbers_key_sources=True,
+    helpers_in_key_template=True,
+    qualifies_declarations=True,
+    const_outs=False,
+    can_skip_meta_reference=True,
+    shim_resolves_lazy_views=True,
 )
 _2_8 = _2_7._replace(
     name="2.8",
@@ -135,7 +159,7 @@ _2_16 = _2_15._replace(
 )
 
 # Oldest first.
-RELEASES: Final = (_2_7, _2_8, _2_9, _2_10, _2_11, _2_12, _2_13, _2_14, _2_15, _2_16)
+RELEASES: Final = (_2_6, _2_7, _2_8, _2_9, _2_10, _2_11, _2_12, _2_13, _2_14, _2_15, _2_16)
 
 
 def parse_version(text: str) -> tuple[int, int] | None:

@@ -45,7 +45,11 @@ class EntryChecker:
             _check_method(operator, diagnostics)
         if operator.cpp_no_default_args:
             _check_hidden_defaults(operator, diagnostics)
-        if operator.use_const_ref_for_mutable_tensors and schema.signature.outs:
+        if (
+            operator.use_const_ref_for_mutable_tensors
+            and schema.signature.outs
+            and not self._release.const_outs
+        ):
             key = "use_const_ref_for_mutable_tensors"
             diagnostics.error(operator.origin.key(key), f"an out operator cannot set '{key}'")
         if not schema.signature.has_symint:

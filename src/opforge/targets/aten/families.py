@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from opforge.emit.files import File
-from opforge.targets.aten.build import Build
 
-Family = Callable[[Build], Iterable[File]]
+# A run of `gen` that finds its files in the cache needs only PARTS.
+if TYPE_CHECKING:
+    from opforge.targets.aten.build import Build
+
+Family = Callable[["Build"], Iterable[File]]
 
 # Each module has a function `files`. A run imports only those that it needs.
 # Two processes work from the ends inwards. The first four fill ops/, and stand together

@@ -37,7 +37,8 @@ def _shard(build: Build, number: int) -> str:
     # A selective build is for inference on devices, and has no functionalization.
     mutations, views = (model.mutations, model.views) if build.config.selection.everything else ((), ())
     # The template defines these.
-    kernels = [rehearsal("&to_meta", "exclude_keys_for_meta_dispatch", "&disable_meta_reference")]
+    is_off = "&disable_meta_reference" if build.release.can_skip_meta_reference else "+[] { return false; }"
+    kernels = [rehearsal("&to_meta", "exclude_keys_for_meta_dispatch", is_off)]
     registered: list[Operator] = []
     called: list[Operator] = []
     statements, headers = [], []

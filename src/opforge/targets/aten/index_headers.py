@@ -33,8 +33,9 @@ def _registration_declarations(build: Build) -> str:
         decomposes = IMPLICIT in kernels and len(kernels) == 1 + (IMPLICIT_NESTED in kernels)
         has_default = operator.has_composite_kernel or operator.structured_delegate is not None
         quoted = quote(f"{schema.namespace}::{schema.text}")
+        head = build.lowering.dispatcher(operator).head(schema.cpp_name)
         lines.append(
-            f"{build.lowering.dispatcher(operator).head(schema.cpp_name)}; "
+            f"{head if build.release.qualifies_declarations else head.replace('at::', '')}; "
             f'// {{"schema": {quoted}, '
             f'"dispatch": "{not decomposes}", "default": "{has_default}"}}'
         )

@@ -8,6 +8,7 @@ from functools import partial
 
 from opforge.emit.devices import HELPERS, device_of_key, gpu_headers
 from opforge.emit.files import File
+from opforge.emit.key_source import Definitions, key_source
 from opforge.emit.support_headers import with_support
 from opforge.emit.wrappers import STRUCTURED_STRATEGIES, Wrappers, impl_statement, wrapper_name
 from opforge.emit.writer import (
@@ -25,9 +26,8 @@ from opforge.targets.aten.build import Build, operator_headers
 def files(build: Build) -> Iterator[File]:
     for key in build.config.keys:
         for number in range(build.shard_count(f"Register{key}")):
-            yield File(
-                f"Register{key}_{number}.cpp", partial(_shard, build, key, number), build.list_for_key(key)
-            )
+            name = f"Register{key}{f'_{number}' * build.release.numbers_key_sources}.cpp"
+            yield File(name, partial(_shard, build, key, number), build.list_for_key(key))
 
 
 def _shard(build: Build, key: str, number: int) -> str:
@@ -46,18 +46,18 @@ def _shard(build: Build, key: str, number: int) -> str:
         support.append("Structured.h")
     if any(registration.native_aot for registration in registrations):
         headers.append("ATen/NativeAotStubs.h")
-    source = build.render(
-        "RegisterDispatchKey.cpp",
+    source = key_source(
+        key,
+        helpers,
+        [_definitions(build, key, home, group) for home, group in by_home.items()],
+        build.release,
+        build.render,
         extra_cuda_headers=gpu_headers(build.release, config.rocm)
         if BACKEND_OF_KEY.get(key) == "CUDA"
         else "",
         external_backend_headers="",
         dispatch_headers=includes(headers),
         ops_headers=includes(_declaring_headers(build, key, registrations)),
-        dispatch_helpers=helpers,
-        dispatch_definitions="\n".join(
-            [_definitions(build, key, home, group) for home, group in by_home.items()]
-        ),
     )
     return with_support(source, *support)
 
@@ -80,7 +80,7 @@ def _declaring_headers(build: Build, key: str, registrations: Sequence[Registrat
     return ["ATen/NativeFunctions.h"] + [f"ATen/{key}Functions.h"] * has_entry_points
 
 
-def _definitions(build: Build, key: str, home: str, registrations: Sequence[Registration]) -> str:
+def _definitions(build: Build, key: str, home: str, registrations: Sequence[Registration]) -> Definitions:
     wrappers = Wrappers(key, build.home, guards=key in GUARDED_KEYS)
     entry_points, statements = [], defaultdict(list)
     for registration in registrations:
@@ -92,16 +92,10 @@ def _definitions(build: Build, key: str, home: str, registrations: Sequence[Regi
             entry_points.append(forwarder(prototype.head(stem + suffix), f"{wrapper}({arguments})"))
         if build.config.registers_kernels and build.config.selection.has(schema):
             statements[schema.namespace].append(impl_statement(operator))
-    return build.render(
-        "RegisterDispatchDefinitions.ini",
-        ns_prologue=f"namespace {home} {{",
-        ns_epilogue=f"}} // namespace {home}",
-        dispatch_anonymous_definitions="\n".join(map(wrappers.definition, registrations)),
-        static_init_dispatch_registrations="\n".join(
-            function(f"TORCH_LIBRARY_IMPL({namespace}, {key}, m)", lines)
-            for namespace, lines in statements.items()
-        ),
-        deferred_dispatch_registrations="",
-        dispatch_namespace=key.lower(),
-        dispatch_namespaced_definitions="\n".join(entry_points),
+    blocks = [function(f"TORCH_LIBRARY_IMPL({name}, {key}, m)", lines) for name, lines in statements.items()]
+    return Definitions(
+        home,
+        "\n".join(map(wrappers.definition, registrations)),
+        on_load="\n".join(blocks),
+        entry_points="\n".join(entry_points),
     )

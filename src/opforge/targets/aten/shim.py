@@ -58,8 +58,9 @@ def _header(build: Build, backend: str | None) -> str:
     lines = []
     for head, _, since in _functions(build, backend):
         declaration = f"AOTI_TORCH_EXPORT {head};\n"
-        lines.append(f"#if TORCH_FEATURE_VERSION >= {since}\n{declaration}#endif\n" if since else declaration)
-    declarations = "".join(lines)
+        condition = f"TORCH_FEATURE_VERSION >= {since}"
+        lines.append(f"#if {condition}\n{declaration}#endif // {condition}\n" if since else declaration)
+    declarations = "".join(lines) or "\n"
     return (
         f"{_BANNER}#pragma once\n\n#include <{_FOLDER}/c/shim.h>\n\n"
         f'#ifdef __cplusplus\nextern "C" {{\n#endif\n\n{declarations}\n#ifdef __cplusplus\n}} // extern "C"\n#endif\n'
@@ -100,9 +101,8 @@ def _function(
     operator, key = entry.operator, entry.key
     schema, signature = operator.schema, operator.schema.signature
     # Kernels behind the dispatcher, and views, handle lazily conjugated tensors themselves.
-    resolves = not build.release.shim_keeps_lazy_views or (
-        key not in (None, IMPLICIT) and not operator.is_view
-    )
+    is_taken_as_it_is = build.release.shim_keeps_lazy_views and (key in (None, IMPLICIT) or operator.is_view)
+    resolves = build.release.shim_resolves_lazy_views and not is_taken_as_it_is
     parameters: list[str] = []
     expressions = {}
     prototype = build.lowering.dispatcher(operator, symint=False)

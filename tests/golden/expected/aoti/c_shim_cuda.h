@@ -9,7 +9,7 @@ extern "C" {
 
 #if TORCH_FEATURE_VERSION >= TORCH_VERSION_2_13_0
 AOTI_TORCH_EXPORT AOTITorchError aoti_torch_cuda_crest_v2(AtenTensorHandle self, const char* edge, AtenTensorHandle* ret0, AtenTensorHandle* ret1);
-#endif
+#endif // TORCH_FEATURE_VERSION >= TORCH_VERSION_2_13_0
 AOTI_TORCH_EXPORT AOTITorchError aoti_torch_cuda_crest(AtenTensorHandle self, AtenTensorHandle* ret0, AtenTensorHandle* ret1);
 AOTI_TORCH_EXPORT AOTITorchError aoti_torch_cuda_glaze_out(AtenTensorHandle out, AtenTensorHandle self, const int64_t* window, int64_t window_len_, AtenTensorHandle* mask);
 
