@@ -20,7 +20,7 @@ def resolve_backend(file: BackendFile, model: Model, diagnostics: Diagnostics) -
     key, span = file.backend
     autograd_key = f"Autograd{key}"
     names = OperatorNames(model.operators)
-    lists = {name: _look_up(mentions, names, diagnostics) for name, mentions in file.lists.items()}
+    lists = {name: look_up(mentions, names, diagnostics) for name, mentions in file.lists.items()}
     if key not in BACKEND_KEYS:
         fix = f"{did_you_mean(key, BACKEND_KEYS) or ''} A device that PyTorch has no key for takes 'PrivateUse1'"
         diagnostics.error(span, f"unknown backend '{key}'", fix.strip())
@@ -52,7 +52,7 @@ def resolve_backend(file: BackendFile, model: Model, diagnostics: Diagnostics) -
     )
 
 
-def _look_up(mentions: Sequence[Mention], names: OperatorNames, diagnostics: Diagnostics) -> _Listed:
+def look_up(mentions: Sequence[Mention], names: OperatorNames, diagnostics: Diagnostics) -> _Listed:
     found: _Listed = {}
     for mention in mentions:
         if operator := names.one(mention.name):

@@ -46,6 +46,12 @@ def _files(build: AutogradBuild, options: Namespace, diagnostics: Diagnostics) -
     # Python.
 
     # The lazy backend.
+    if options.gen_lazy_ts_backend:
+        from opforge.cli.lazy import in_tree_files
+
+        yield from in_tree_files(
+            options.native_functions_path, build.model, build.release, build.render_aten, diagnostics
+        )
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -8,6 +8,7 @@ from opforge.analysis.backend import missing_kernels, resolve_backend
 from opforge.cli.aten_options import add_release, add_source_path, open_templates
 from opforge.cli.output_options import add_force
 from opforge.diagnostics import Diagnostics
+from opforge.emit.backend_stubs import backend_files, kernel_head
 from opforge.loading import load_model
 from opforge.lowering.cpp.conventions import Lowering
 from opforge.model.backend import Backend
@@ -15,7 +16,6 @@ from opforge.output.writer import write_tree
 from opforge.releases.locate import find_aten
 from opforge.syntax.backend import count_definitions, read_backend
 from opforge.syntax.files import read_source
-from opforge.targets.backend.stubs import backend_files, kernel_head
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -53,15 +53,17 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
     model = load_model(aten.operators, aten.tags, aten.release, Diagnostics())
     backend = resolve_backend(file, model, diagnostics)
     if options.impl_path:
-        _check_definitions(backend, options.impl_path, Lowering(aten.release), diagnostics)
+        check_definitions(backend, options.impl_path, Lowering(aten.release), diagnostics)
     diagnostics.raise_on_errors()
-    files = backend_files(backend, aten.release, open_templates(aten).render)
+    files = {
+        file.path: file.text() for file in backend_files(backend, aten.release, open_templates(aten).render)
+    }
     if not options.dry_run:
         write_tree(options.output_dir, files, options.force)
     return 0
 
 
-def _check_definitions(backend: Backend, path: str, lowering: Lowering, diagnostics: Diagnostics) -> None:
+def check_definitions(backend: Backend, path: str, lowering: Lowering, diagnostics: Diagnostics) -> None:
     defined = count_definitions(read_source(path), backend.class_name)
     for overloads in missing_kernels(backend, defined):
         kernel = overloads[0].registration.kernel

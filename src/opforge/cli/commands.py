@@ -4,6 +4,7 @@ COMMANDS = {
     "gen": "generate ATen, in place of torchgen.gen",
     "autograd": "generate autograd, the tracer and the Python bindings, in place of generate_code.py",
     "backend": "generate an out-of-tree backend's stubs, in place of torchgen.gen_backend_stubs",
+    "lazy": "generate a lazy tensor backend, in place of torchgen.gen_lazy_tensor",
     "adopt": "make a PyTorch checkout's build run opforge",
     "check": "report every mistake in an operator file",
     "explain": "show how an operator is declared, dispatched and generated",

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 import opforge
-from opforge.cli.gen_options import PARTS
 from opforge.cli.gen_plan import Plan, Text
 from opforge.diagnostics import Diagnostics, OpforgeError
 from opforge.output.cache import Cache, content_key
 from opforge.releases.locate import Aten, find_shim_list
+from opforge.targets.aten.families import PARTS
 
 # These choose among the files, or steer the run. They change no text.
 _NOT_IN_KEY = ("generate", "dry_run", "output_dependencies", "cache", "force", "no_warnings")

@@ -7,8 +7,7 @@ from typing import Any
 
 from opforge.cli.aten_options import add_no_warnings, add_release
 from opforge.cli.output_options import add_force
-
-PARTS = ("headers", "sources", "declarations_yaml")
+from opforge.targets.aten.families import PARTS
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,7 +5,7 @@
 // [dispatch_headers]
 
 // [ops_headers]
-#include <ATen/Functions.h>
+
 // [dispatch_helpers]
 using at::native::resize_output;
 // [dispatch_definitions]

@@ -1,7 +1,12 @@
 // How a backend's in-place and out variants get the result of its functional kernel.
 #pragma once
 
+#ifndef AT_PER_OPERATOR_HEADERS
 #include <ATen/Functions.h>
+#else
+#include <ATen/ops/_copy_from.h>
+#include <ATen/ops/_copy_from_and_resize.h>
+#endif
 
 namespace opforge {
 

@@ -1,1 +1,0 @@
-"""An out-of-tree backend's class of kernels, and the sources that register them."""
