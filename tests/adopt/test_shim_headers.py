@@ -20,7 +20,9 @@ def test_an_update_gives_the_bytes_that_torchgen_checks_for(tmp_path, opforge, v
     make_checkout(tmp_path, INVENTED, version)
     shims = tmp_path / "torch/csrc/inductor/aoti_torch/generated"
     # The release's own package, but with this checkout's list of operators.
-    launcher = "import runpy, torchgen; torchgen.__path__.insert(0, 'torchgen'); runpy.run_module('torchgen.gen', run_name='__main__')"
+    launcher = (
+        "import torchgen; torchgen.__path__.insert(0, 'torchgen'); import torchgen.gen; torchgen.gen.main()"
+    )
 
     def torchgen(*flags):
         command = [sys.executable, "-c", launcher, "--generate", "sources", "--xpu", *flags]
