@@ -30,7 +30,7 @@ function(opforge_commands python libraries)
     file(REMOVE ${unsharded})
   endif()
 
-  set(opforge "${python}" -I "${package}/adoption/launch.py" "${libraries}" ${fingerprint})
+  set(opforge "${python}" -I "${package}/cli/launch.py" "${libraries}" ${fingerprint})
   set(OPFORGE_GEN ${opforge} gen --no-warnings --cache "${state}/cache" PARENT_SCOPE)
   set(OPFORGE_AUTOGRAD ${opforge} autograd --no-warnings PARENT_SCOPE)
 endfunction()

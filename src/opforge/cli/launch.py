@@ -1,6 +1,7 @@
 """python -I launch.py LIBRARIES FINGERPRINT ARGUMENT...: runs the opforge that holds this file.
 
-A build's environment may hide that opforge, or put another first. build.cmake describes the arguments.
+A build's environment may hide that opforge, or put another first.
+adoption/build.cmake gives the arguments.
 """
 
 import os
