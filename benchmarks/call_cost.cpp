@@ -1,23 +1,10 @@
-// Calls small operators under callgrind, which writes one count of instructions for each.
+// Calls small operators under callgrind.
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/add.h>
 #include <ATen/ops/ones.h>
 #include <c10/core/InferenceMode.h>
-#include <valgrind/callgrind.h>
 
-#include <string>
-
-template <class Call>
-void measure(const std::string& name, Call call) {
-  for (int i = 0; i < 10; ++i) {
-    call();
-  }
-  CALLGRIND_ZERO_STATS;
-  for (int i = 0; i < CALLS; ++i) {
-    call();
-  }
-  CALLGRIND_DUMP_STATS_AT(name.c_str());
-}
+#include "counted.h"
 
 void measure_all(const std::string& mode) {
   at::Tensor x = at::ones({2, 2}), y = at::ones({2, 2}), out = at::ones({2, 2});

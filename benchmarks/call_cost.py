@@ -44,14 +44,24 @@ def instructions(driver: Path, library: Path) -> dict[str, float]:
     return {match[1]: int(match[2]) / CALLS for match in found if match}
 
 
+def driver_of(pytorch: PyTorch, source: str, work: Path) -> Path:
+    compiler = Compiler(pytorch, Path(__file__).parent, work / "cache", [*FLAGS, f"-DCALLS={CALLS}"])
+    return link(pytorch, [compiler.compile(source)], work / "driver", [])
+
+
+def print_counts(theirs: dict[str, float], ours: dict[str, float]) -> None:
+    print(f"{'instructions per call':46}{'torchgen':>9}{'opforge':>9}")
+    for call in theirs:
+        print(f"{call:46}{theirs[call]:9.0f}{ours[call]:9.0f}{ours[call] / theirs[call] - 1:+8.1%}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--work", type=Path, default=REPOSITORY / "build/call-cost", help="keeps the objects")
     work = parser.parse_args().work.resolve()
     pytorch = PyTorch.of()
 
-    compiler = Compiler(pytorch, Path(__file__).parent, work / "cache", [*FLAGS, f"-DCALLS={CALLS}"])
-    driver = link(pytorch, [compiler.compile("call_cost.cpp")], work / "driver", [])
+    driver = driver_of(pytorch, "call_cost.cpp", work)
     counts = []
     for name, generator in ("torchgen", Generator(TORCHGEN)), ("opforge", Generator()):
         tree = work / name
@@ -60,10 +70,7 @@ def main() -> None:
         objects = compiler.compile_all([source for source in cpu_sources(tree) if SOURCES.search(source)])
         counts.append(instructions(driver, compiler.link(objects, tree / f"lib{name}-generated.so")))
 
-    theirs, ours = counts
-    print(f"{'instructions per call':46}{'torchgen':>9}{'opforge':>9}")
-    for call in theirs:
-        print(f"{call:46}{theirs[call]:9.0f}{ours[call]:9.0f}{ours[call] / theirs[call] - 1:+8.1%}")
+    print_counts(*counts)
 
 
 if __name__ == "__main__":
