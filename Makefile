@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORPUS ?= ../shared/corpus
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo test lint corpus parity harness benchmark system-packages
+.PHONY: demo test lint corpus parity harness autograd-parity autograd-harness benchmark system-packages
 
 # Generates ATen from PyTorch 2.13's operator file, into build/.
 demo: .venv/.opforge
@@ -29,6 +29,14 @@ parity: .venv/.dev
 harness: .venv/.dev system-packages
 	python -m harness
 	python -m harness --faults
+
+autograd-parity: .venv/.dev
+	python -m tests.autograd_harness.matrix
+
+# The same for `opforge autograd`.
+autograd-harness: .venv/.dev system-packages
+	python -m harness.autograd
+	python -m harness.autograd --faults
 
 # Each script in benchmarks/ measures one thing; the manual gives its command beside its figures.
 benchmark: .venv/.dev
