@@ -7,6 +7,7 @@ from collections.abc import Collection
 
 from opforge.analysis.checks.runtime_rules import refusals
 from opforge.analysis.checks.tags import reconcile_tags
+from opforge.analysis.draft import Context, Purpose
 from opforge.analysis.pipeline import analyse
 from opforge.diagnostics import Diagnostic, Diagnostics, Source, Span, fail
 from opforge.model.declarations import Declarations
@@ -56,13 +57,22 @@ def load_model(
     """Raises OpforgeError with every fault. Warnings stay in `diagnostics`."""
     declarations = read_operators(read_source(operators_path), diagnostics)
     tags = _tags(tags_path, declarations, diagnostics)
-    model = analyse(declarations, tags, release, diagnostics, ignored_keys)
+    model = analyse(
+        Context(
+            operators_path, declarations, tags, release, Purpose.ATEN, frozenset(ignored_keys), diagnostics
+        )
+    )
     diagnostics.raise_on_errors()
     return model
 
 
 def load_file(
-    path: str, tags_path: str | None, version: str | None, diagnostics: Diagnostics
+    path: str,
+    tags_path: str | None,
+    version: str | None,
+    diagnostics: Diagnostics,
+    purpose: Purpose = Purpose.READ,
+    ignored_keys: Collection[str] = (),
 ) -> tuple[Model, Release]:
     """As `load_model`, for a file that may stand anywhere. What the user did not give is looked for."""
     declarations = read_operators(read_source(path), diagnostics)
@@ -82,7 +92,7 @@ def load_file(
         message = "its tags are not checked: no tags.yaml is beside it, and PyTorch is not installed"
         diagnostics.add(Diagnostic("note", path, message, "name a tags file with --tags"))
     tags = _tags(tags_path, declarations, diagnostics) if tags_path else None
-    model = analyse(declarations, tags, release, diagnostics)
+    model = analyse(Context(path, declarations, tags, release, purpose, frozenset(ignored_keys), diagnostics))
     diagnostics.raise_on_errors()
     return model, release
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from opforge.analysis.draft import Purpose
 from opforge.diagnostics import Diagnostics, OpforgeError
 from opforge.diagnostics.render import render
 from opforge.loading import load_file
@@ -18,7 +19,7 @@ def check(path, tags=TAGS):
     """The model or None, and every message."""
     diagnostics, model = Diagnostics(), None
     try:
-        model, _ = load_file(str(path), tags and str(tags), None, diagnostics)
+        model, _ = load_file(str(path), tags and str(tags), None, diagnostics, Purpose.CHECK)
     except OpforgeError as error:
         diagnostics.extend(error.diagnostics)
     messages = diagnostics.in_order()

@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from opforge.analysis.checks.library import warn_of_missing_shapes
-from opforge.analysis.facts.library import kernels_only_under, plan_library
+from opforge.analysis.draft import Purpose
+from opforge.analysis.facts.library import kernels_only_under
 from opforge.cli.file_options import add_file_options
 from opforge.cli.output_options import add_force
 from opforge.compiling import ninja, toolchain
@@ -20,7 +21,7 @@ from opforge.diagnostics import Diagnostics, Source, Span, fail
 from opforge.emit.home import library_home
 from opforge.loading import load_file
 from opforge.model.dispatch import BACKEND_OF_KEY
-from opforge.model.library import Library
+from opforge.model.model import Model
 from opforge.output.writer import check_tree, write_tree
 from opforge.syntax.files import read_source
 from opforge.targets.library import package
@@ -75,38 +76,44 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace, diagnostics: Diagnostics) -> int:
     started = time.perf_counter()
-    model, release = load_file(options.file, options.tags, options.release, diagnostics)
-    library = plan_library(model, options.file, release, diagnostics, _CUDA_KEYS * options.no_cuda)
+    model, release = load_file(
+        options.file,
+        options.tags,
+        options.release,
+        diagnostics,
+        Purpose.LIBRARY,
+        _CUDA_KEYS * options.no_cuda,
+    )
     kernels, python = _sort_sources(options, diagnostics)
-    modules = _modules(python, library, diagnostics)
+    modules = _modules(python, model, diagnostics)
     warn_of_missing_shapes(model, python, diagnostics)
-    destination = os.path.join(options.output, library.namespace)
+    destination = os.path.join(options.output, model.library)
     diagnostics.raise_on_errors()
 
-    home = library_home(library.namespace, release)
-    headers = package.headers(library, home)
-    cpp = headers | package.sources(library, home, release)
+    home = library_home(model.library, release)
+    headers = package.headers(model, home)
+    cpp = headers | package.sources(model, home, release)
     if options.sources_only:
-        write_tree(destination, cpp | package.python_files(library, modules, None), options.force)
+        write_tree(destination, cpp | package.python_files(model, modules, None), options.force)
         print(f"wrote {destination}: compile its {package.SOURCE} and your kernels into its {package.BINARY}")
         return 0
 
-    job = _job(options, library, kernels, diagnostics)
-    files = headers | package.python_files(library, modules, toolchain.torch_version())
+    job = _job(options, model, kernels, diagnostics)
+    files = headers | package.python_files(model, modules, toolchain.torch_version())
     if not options.force:
         check_tree(destination, files | {package.BINARY: ""})
         check_tree(job.folder, cpp | dict.fromkeys(ninja.intruders(job), ""))
     with ninja.claim(job.folder):
         write_tree(job.folder, cpp, options.force)
-        print(f"building {library.namespace}", flush=True)
+        print(f"building {model.library}", flush=True)
         binary, log = ninja.build(job)
         if binary is None:
-            header = read_source(os.path.join(job.include_folders[0], library.namespace, "kernels.h"))
-            report_unmet(log, obligations(library, home), header, diagnostics)
+            header = read_source(os.path.join(job.include_folders[0], model.library, "kernels.h"))
+            report_unmet(log, obligations(model, home), header, diagnostics)
             diagnostics.raise_on_errors()
-            fail(None, f"'{library.namespace}' did not build; the reason is above")
+            fail(None, f"'{model.library}' did not build; the reason is above")
         write_tree(destination, {**files, package.BINARY: Path(binary).read_bytes()}, options.force)
-    count = len(library.operators)
+    count = len(model.operators)
     print(f"{destination}: {count} operator{'s' * (count != 1)} in {time.perf_counter() - started:.1f} s")
     return 0
 
@@ -126,8 +133,8 @@ def _sort_sources(options: Namespace, diagnostics: Diagnostics) -> tuple[list[st
     return kernels, python
 
 
-def _modules(python: Sequence[Source], library: Library, diagnostics: Diagnostics) -> dict[str, str]:
-    taken = {*package.MODULES, *(operator.schema.stem for operator in library.operators)}
+def _modules(python: Sequence[Source], model: Model, diagnostics: Diagnostics) -> dict[str, str]:
+    taken = {*package.MODULES, *(operator.schema.stem for operator in model.operators)}
     modules = {}
     for source in python:
         name = Path(source.path).stem
@@ -147,12 +154,10 @@ def _modules(python: Sequence[Source], library: Library, diagnostics: Diagnostic
     return modules
 
 
-def _job(options: Namespace, library: Library, kernels: Sequence[str], diagnostics: Diagnostics) -> ninja.Job:
+def _job(options: Namespace, model: Model, kernels: Sequence[str], diagnostics: Diagnostics) -> ninja.Job:
     if obstacle := toolchain.cpp_obstacle():
         fail(None, *obstacle)
-    folder = os.path.join(
-        options.build_dir or os.path.join(options.output, ".opforge-build"), library.namespace
-    )
+    folder = os.path.join(options.build_dir or os.path.join(options.output, ".opforge-build"), model.library)
     ninja.check_paths([folder, *kernels, *options.include_folders])
     return ninja.Job(
         # Last, so that its static objects find the author's registrations in place.
@@ -162,17 +167,15 @@ def _job(options: Namespace, library: Library, kernels: Sequence[str], diagnosti
         cxx_flags=options.cxxflags,
         cuda_flags=options.cudaflags,
         link_flags=options.ldflags,
-        with_cuda=_needs_cuda(options, library, kernels, diagnostics),
+        with_cuda=_needs_cuda(options, model, kernels, diagnostics),
         verbose=options.verbose,
     )
 
 
-def _needs_cuda(
-    options: Namespace, library: Library, kernels: Sequence[str], diagnostics: Diagnostics
-) -> bool:
+def _needs_cuda(options: Namespace, model: Model, kernels: Sequence[str], diagnostics: Diagnostics) -> bool:
     """A CUDA kernel in a .cpp file may well do without the CUDA compiler."""
     files = [path for path in kernels if path.endswith(".cu")]
-    named = list(kernels_only_under(library, _CUDA_KEYS))
+    named = list(kernels_only_under(model, _CUDA_KEYS))
     if not files and not named:
         return False
     obstacle = toolchain.cuda_compiler_obstacle(options.cudaflags)

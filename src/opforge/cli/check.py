@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from glob import escape, glob
 
+from opforge.analysis.draft import Purpose
 from opforge.cli.derivative_options import add_derivatives, load_table
 from opforge.cli.file_options import add_file_options
 from opforge.diagnostics import Diagnostics, OpforgeError, Source, fail
@@ -38,7 +39,7 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
         # Its own list, so that one file's errors do not stop the checks of the next.
         found = Diagnostics()
         try:
-            model, release = load_file(path, options.tags, options.release, found)
+            model, release = load_file(path, options.tags, options.release, found, Purpose.CHECK)
             if any(operator.schema.namespace != ATEN for operator in model.operators):
                 _warn_of_missing_shapes(model, path, found)
             if options.derivatives:

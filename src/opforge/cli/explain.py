@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from argparse import ArgumentParser, Namespace
 
+from opforge.analysis.checks.library import sole_namespace
 from opforge.analysis.configure import Flags, configure
-from opforge.analysis.facts.library import plan_library
+from opforge.analysis.draft import Purpose
 from opforge.cli.aten_options import add_source_path
 from opforge.cli.derivative_options import add_derivatives, load_table
 from opforge.cli.file_options import add_file_options
@@ -14,10 +15,8 @@ from opforge.diagnostics import Diagnostic, Diagnostics, OpforgeError
 from opforge.emit.home import Home, aten_home, library_home
 from opforge.loading import load_file
 from opforge.model.configuration import ShimLists
-from opforge.model.library import Library
 from opforge.model.model import Model
 from opforge.model.operator import Operator
-from opforge.model.schema import ATEN
 from opforge.queries.description import added_code, describe, list_code, list_overloads
 from opforge.queries.explanation import explain, library_restricted_to, restricted_to
 from opforge.queries.formulas import describe_formulas
@@ -50,24 +49,26 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
         aten = find_aten(options.source_path, version, diagnostics)
         path, version = aten.operators, aten.release.name
     model, release = load_file(path, options.tags, version, diagnostics)
+    if sole_namespace(model.operators):
+        model = _as_library(path, options.tags, release) or model
     found = find_operators(model.operators, options.name)
     if len(found) > 1:
         print(list_overloads(found))
         return 0
     [operator] = found
-    if library := _library_of(model, path, release):
-        home = library_home(library.namespace, release)
+    if model.library:
+        home = library_home(model.library, release)
         group = model.group_of.get(operator.schema.qualified)
         # The variants of a structured operator share their meta function and their kernels.
         shown = group.members if group and operator.is_structured else [operator]
-        code = added_code(*(_library_texts(library, only, home, release) for only in (shown, [])))
+        code = added_code(*(_library_texts(model, only, home, release) for only in (shown, [])))
     else:
         home = aten_home(release)
         shim_list = find_shim_list(os.path.dirname(os.path.dirname(path)))
         shims = read_shim_lists(read_source(shim_list)) if shim_list else None
         code = added_code(*(_aten_texts(model, only, release, shims) for only in (operator, None)))
     more = _autograd_sections(operator, model, release, path, options, diagnostics)
-    print(describe(explain(operator, model, release, library), home.lowering, list(code), more))
+    print(describe(explain(operator, model, release), home.lowering, list(code), more))
     if options.code:
         print(f"\n{list_code(code)}")
     return 0
@@ -107,23 +108,19 @@ def _autograd_folder_of(path: str) -> str | None:
     return next((each for each in folders if is_aten and os.path.isfile(f"{each}/derivatives.yaml")), None)
 
 
-def _library_of(model: Model, path: str, release: Release) -> Library | None:
-    """None for a file that `gen` takes and `build` does not."""
-    if any(operator.schema.namespace == ATEN for operator in model.operators):
-        return None
+def _as_library(path: str, tags: str | None, release: Release) -> Model | None:
+    """None for a file that `build` refuses, which is still worth explaining."""
     try:
-        return plan_library(model, path, release, Diagnostics())
+        return load_file(path, tags, release.name, Diagnostics(), Purpose.LIBRARY)[0]
     except OpforgeError:
         return None
 
 
-def _library_texts(
-    library: Library, operators: list[Operator], home: Home, release: Release
-) -> dict[str, str]:
+def _library_texts(model: Model, operators: list[Operator], home: Home, release: Release) -> dict[str, str]:
     """What `build` writes for those operators alone."""
-    library = library_restricted_to(library, operators)
-    cpp = package.headers(library, home) | package.sources(library, home, release)
-    return cpp | package.python_files(library, {}, None)
+    model = library_restricted_to(model, operators)
+    cpp = package.headers(model, home) | package.sources(model, home, release)
+    return cpp | package.python_files(model, {}, None)
 
 
 def _aten_texts(

@@ -32,11 +32,13 @@ class Home(NamedTuple):
 
     def stem(self, operator: Operator) -> str:
         """The name of its functions, before `_out` or `_symint`."""
-        return self.function_name(operator.schema.stem)
+        return self.function_name(operator.schema.cpp_stem)
 
     def api_stem(self, operator: Operator) -> str:
         """A hand-written function has the plain name of a manually bound operator."""
-        return f"__dispatch_{operator.schema.stem}" if operator.manual_cpp_binding else self.stem(operator)
+        return (
+            f"__dispatch_{operator.schema.cpp_stem}" if operator.manual_cpp_binding else self.stem(operator)
+        )
 
 
 def aten_home(release: Release) -> Home:

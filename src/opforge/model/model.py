@@ -12,17 +12,33 @@ from opforge.model.registration import NativeAot, Registration
 
 class Model(NamedTuple):
     # Those of the file in its order, then the generated ones.
-    operators: Sequence[Operator]
+    operators: Sequence[Operator] = ()
     # By qualified name, such as `aten::add.Tensor`.
-    by_name: Mapping[str, Operator]
-    tags: Sequence[str]
-    groups: Sequence[Group]
+    by_name: Mapping[str, Operator] = {}
+    tags: Sequence[str] = ()
+    groups: Sequence[Group] = ()
     # By the qualified name of each member.
-    group_of: Mapping[str, Group]
-    views: Sequence[ViewGroup]
-    mutations: Sequence[Mutation]
+    group_of: Mapping[str, Group] = {}
+    views: Sequence[ViewGroup] = ()
+    mutations: Sequence[Mutation] = ()
     # By dispatch key. A key under which nothing runs is absent.
-    registrations: Mapping[str, Sequence[Registration]]
+    registrations: Mapping[str, Sequence[Registration]] = {}
     # The factories, whose backend follows from their options rather than from a tensor.
-    backend_selected: Sequence[Operator]
+    backend_selected: Sequence[Operator] = ()
     native_aot: Sequence[NativeAot] = ()
+
+    # The namespace of a library of custom operators. The rest are facts of libraries alone.
+    library: str = ""
+    # Those of `registrations` whose kernels the author writes, each with its key.
+    authored: Sequence[tuple[str, Registration]] = ()
+    # Views that functionalization follows by running their kernel under that key, which reads no data.
+    followed_views: Sequence[tuple[str, Registration]] = ()
+    # Those that autograd cannot see through, as a kernel of theirs is no decomposition.
+    opaque: Sequence[Operator] = ()
+    # Those that only write to their arguments, and so have nothing to do on meta tensors.
+    shapeless: Sequence[Operator] = ()
+
+    @property
+    def view_copies(self) -> list[tuple[Operator, Operator]]:
+        """Each view, with the copying form whose kernel is generated."""
+        return [(group.view, group.copy) for group in self.views if group.generates_copy and group.copy]

@@ -100,6 +100,8 @@ class Operator(NamedTuple):
     is_abstract: bool = True
     # Made by `autogen`. Its origin is the entry that asked for it.
     is_generated: bool = False
+    # In a library, the comment above the entry.
+    description: str = ""
 
     @property
     def is_structured(self) -> bool:

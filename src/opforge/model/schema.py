@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from typing import Final, Literal
 
@@ -11,6 +12,7 @@ from opforge.model.types import Argument
 Kind = Literal["functional", "inplace", "out", "mutable"]
 
 ATEN: Final = "aten"
+HEADER_SUFFIX: Final = re.compile(r"_(ops|native|meta|[a-z]+_dispatch)$")
 
 # The four keywords that the C++ API folds into one TensorOptions.
 _OPTIONS = [("dtype", "ScalarType"), ("layout", "Layout"), ("device", "Device"), ("pin_memory", "bool")]
@@ -118,6 +120,7 @@ class Schema:
     """For `aten::add_.Tensor`: `stem` is `add_`, `root` is `add`, `key` is `add_.Tensor`."""
 
     __slots__ = (
+        "cpp_stem",
         "identifier",
         "key",
         "kind",
@@ -132,7 +135,7 @@ class Schema:
         "text",
     )
 
-    def __init__(self, name: str, overload_name: str, signature: Signature) -> None:
+    def __init__(self, name: str, overload_name: str, signature: Signature, cpp_prefix: str = "") -> None:
         namespace, _, stem = name.rpartition("::")
         root, inplace = split_stem(stem)
         # As written, with its namespace if it has one. This is the runtime's `name`.
@@ -144,8 +147,9 @@ class Schema:
         self.root: Final[str] = root
         self.key: Final[str] = f"{stem}.{overload_name}" if overload_name else stem
         self.qualified: Final[str] = f"{self.namespace}::{self.key}"
-        # One word for the overload, from which other names are made.
-        self.identifier: Final[str] = f"{stem}_{overload_name}" if overload_name else stem
+        # Its C++ names are made from these, which have a prefix where two namespaces would meet.
+        self.cpp_stem: Final[str] = cpp_prefix + stem
+        self.identifier: Final[str] = f"{self.cpp_stem}_{overload_name}" if overload_name else self.cpp_stem
         # Its struct in `_ops`.
         self.struct: Final[str] = struct_name(self.identifier)
         # Without the namespace, as a `TORCH_LIBRARY` block takes it.
@@ -171,8 +175,20 @@ class Schema:
     @property
     def cpp_name(self) -> str:
         """Its kernel's name where the entry gives none."""
-        name = f"{self.stem}_out" if self.signature.outs else self.stem
+        name = f"{self.cpp_stem}_out" if self.signature.outs else self.cpp_stem
         return f"op_{name}" if objection(name) or name in ("Tensor", "Scalar", "int64_t") else name
+
+    @property
+    def header(self) -> str:
+        """How its files in `ATen/ops` start. `add_native.h` is `add`'s, so outside ATen such a name gives way."""
+        return (
+            self.root if self.namespace == ATEN or not HEADER_SUFFIX.search(self.root) else f"{self.root}_op"
+        )
+
+    def variant(self, stem: str, overload_name: str, signature: Signature) -> Schema:
+        """Another operator of its namespace."""
+        name, prefix = self.name.removesuffix(self.stem) + stem, self.cpp_stem.removesuffix(self.stem)
+        return Schema(name, overload_name, signature, prefix)
 
     @property
     def is_dunder(self) -> bool:

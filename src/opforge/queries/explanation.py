@@ -5,19 +5,16 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any
 
+from opforge.model.cpp_names import namespace_name
 from opforge.model.dispatch import COMPOSITE_KEYS, EXPLICIT, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL
 from opforge.model.explanation import Explanation, Route
-from opforge.model.library import Library
 from opforge.model.model import Model
 from opforge.model.operator import Operator
 from opforge.releases.profiles import Release
 
 
-def explain(
-    operator: Operator, model: Model, release: Release, library: Library | None = None
-) -> Explanation:
-    """A custom operator's kernels are those of its `library`, in that library's namespace."""
-    schema, registrations = operator.schema, (library or model).registrations
+def explain(operator: Operator, model: Model, release: Release) -> Explanation:
+    schema, registrations = operator.schema, model.registrations
     own = {
         key: registration
         for key, found in registrations.items()
@@ -29,7 +26,7 @@ def explain(
     )
     return Explanation(
         operator,
-        home=library.namespace if library else "at",
+        home=namespace_name(model.library) or "at",
         overloads=[
             other
             for other in model.operators
@@ -82,7 +79,7 @@ def restricted_to(model: Model, operator: Operator | None) -> Model:
     )
 
 
-def library_restricted_to(library: Library, operators: Collection[Operator]) -> Library:
+def library_restricted_to(model: Model, operators: Collection[Operator]) -> Model:
     """Each of the library's lists, with only the items that refer to one of those operators."""
     names = {operator.schema.qualified for operator in operators}
 
@@ -93,8 +90,8 @@ def library_restricted_to(library: Library, operators: Collection[Operator]) -> 
 
     lists: dict[str, Any] = {
         field: list(filter(refers, items))
-        for field, items in library._asdict().items()
+        for field, items in model._asdict().items()
         if isinstance(items, list) and field != "tags"
     }
-    by_key = {key: list(filter(refers, found)) for key, found in library.registrations.items()}
-    return library._replace(registrations={key: found for key, found in by_key.items() if found}, **lists)
+    by_key = {key: list(filter(refers, found)) for key, found in model.registrations.items()}
+    return model._replace(registrations={key: found for key, found in by_key.items() if found}, **lists)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Mapping
 
-from opforge.analysis.facts.families import Family, difference_between
+from opforge.analysis.draft import Context, Draft, Family
+from opforge.analysis.facts.families import difference_between
 from opforge.diagnostics import Diagnostics, did_you_mean
 from opforge.model.operator import Operator
 
@@ -13,14 +14,9 @@ from opforge.model.operator import Operator
 _CANDIDATES = 20
 
 
-def check_delegates(
-    declared: Mapping[str, Operator],
-    families: Iterable[Family],
-    doubtful: Collection[str],
-    tainted: set[str],
-    diagnostics: Diagnostics,
-) -> None:
-    """`doubtful` holds the qualified names of the faulty entries, and `tainted` their roots."""
+def check_delegates(draft: Draft, context: Context) -> Draft:
+    _, declared, families, doubtful, tainted = draft
+    diagnostics = context.diagnostics
     outs = {name: operator for name, operator in declared.items() if operator.structured}
     # Variants that name one delegate share its fault, which is reported once.
     delegators: defaultdict[str, list[Operator]] = defaultdict(list)
@@ -73,7 +69,7 @@ def check_delegates(
             if not member.is_structured and member.schema.qualified not in doubtful:
                 _report_undelegated(member, out, diagnostics)
                 disputed_roots.add(out.schema.root)
-    tainted |= disputed_roots
+    return draft.tainting(disputed_roots)
 
 
 def _report_missing(

@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 import keyword
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
+from opforge.analysis.draft import Context, Draft, Purpose
 from opforge.diagnostics import Diagnostics, Source, Span
 from opforge.model.cpp_names import TAKEN_NAMES
 from opforge.model.dispatch import COMPOSITE_KEYS, IMPLICIT, META
@@ -125,7 +126,21 @@ def namespace_fault(name: str) -> str | None:
     return "it is taken" if name in _TAKEN_NAMESPACES else None
 
 
-def check_library(model: Model, path: str, diagnostics: Diagnostics) -> None:
+def sole_namespace(operators: Sequence[Operator]) -> str:
+    """That of all these operators, if it is one of their own."""
+    namespaces = {operator.schema.namespace for operator in operators}
+    return namespaces.pop() if len(namespaces) == 1 and ATEN not in namespaces else ""
+
+
+def check_library(draft: Draft, context: Context) -> Draft:
+    """Every command that makes code holds a library's file to these rules, so that they all agree."""
+    is_library = context.purpose is Purpose.LIBRARY or sole_namespace(draft.model.operators)
+    if is_library and context.purpose is not Purpose.READ and not context.diagnostics.error_count:
+        _check_library(draft.model, context.path, context.diagnostics)
+    return draft
+
+
+def _check_library(model: Model, path: str, diagnostics: Diagnostics) -> None:
     """Reports all that would keep the file at `path` from building, loading or running as a library."""
     if not model.operators:
         diagnostics.error(
@@ -191,14 +206,14 @@ def _carries_dispatch_keys(argument: Argument) -> bool:
 
 def _type_faults(operator: Operator) -> Iterator[tuple[Span, str]]:
     for index, argument in enumerate(operator.schema.arguments):
-        if not _can_pass(argument.type):
+        if not can_pass(argument.type):
             yield operator.origin.argument(index), f"a library's operator cannot take a '{argument.type}'"
     for index, result in enumerate(operator.schema.returns):
-        if not _can_pass(result.type):
+        if not can_pass(result.type):
             yield operator.origin.result(index), f"a library's operator cannot return a '{result.type}'"
 
 
-def _can_pass(type: Type) -> bool:
+def can_pass(type: Type) -> bool:
     given = type.required
     if given.name != LIST:
         # C++ has one type for `Generator` and `Generator?`, and the dispatcher takes it for the second.

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
+from opforge.analysis.draft import Context, Draft, Purpose
 from opforge.diagnostics import Diagnostics, Span
+from opforge.model.cpp_names import function_name_in_at
 from opforge.model.dispatch import Kernel
 from opforge.model.operator import Operator
-from opforge.model.schema import ATEN, Signature
+from opforge.model.schema import ATEN, HEADER_SUFFIX, Signature
 from opforge.model.types import Argument, Type
-from opforge.releases.profiles import Release
 
 _OTHER = "the other is here"
+_FORM_SUFFIX = re.compile(r"(?:_symint(?:_outf?)?|_outf?)$")
 
 
 def report_repeated(operator: Operator, first: Operator, diagnostics: Diagnostics) -> None:
@@ -21,54 +24,112 @@ def report_repeated(operator: Operator, first: Operator, diagnostics: Diagnostic
     diagnostics.error(operator.origin.name(), message, help, (first.origin.name(), _OTHER))
 
 
-def check_cpp_names(operators: list[Operator], tainted: set[str], diagnostics: Diagnostics) -> list[Operator]:
-    """The operators that clash with none before them."""
-    structs: dict[tuple[str, str], Operator] = {}
-    overloads: dict[tuple[str, str, str], Operator] = {}
-    methods: dict[tuple[str, str, str], Operator] = {}
-    # `ops/add_native.h` belongs to `add`, so it cannot also belong to an operator `add_native`.
-    header_owners = {op.schema.root: op for op in operators if op.schema.namespace == ATEN}
-    structured_roots = {op.schema.root for op in operators if op.structured}
-    sound, clashing = [], set()
+def check_cpp_names(draft: Draft, context: Context) -> Draft:
+    """An operator that clashes with one before it leaves the model."""
+    operators, is_strict = draft.model.operators, context.purpose is not Purpose.READ
+    owners: dict[object, Operator] = {}
+    headers = _header_owners(operators, is_strict)
+    # Only beside one of these can an operator's other C++ forms meet a function of another name.
+    contested = {
+        found[0] for operator in operators if (found := _FORM_SUFFIX.split(operator.schema.cpp_stem))[1:]
+    }
+    is_mixed = any(operator.schema.namespace != ATEN for operator in operators)
+    sound, clashing, roots = [], set(), []
     for operator in operators:
-        schema, fix = operator.schema, "rename one"
-        namespace, (parameters, method_parameters) = schema.namespace, _cpp_parameters(schema.signature)
-        if operator.use_const_ref_for_mutable_tensors:
-            parameters = parameters.replace("&", "")
-        owner, _, suffix = schema.root.rpartition("_")
-        if (other := structs.setdefault((namespace, schema.identifier), operator)) is not operator:
-            message = f"'{schema.key}' and '{other.schema.key}' are both '{schema.identifier}' in C++"
-            if other.schema.key == schema.key:
-                message = f"'autogen' makes a '{schema.key}', but another operator has that name"
-        elif (
-            other := overloads.setdefault((namespace, schema.cpp_name, parameters), operator)
-        ) is not operator or (
-            operator.is_method
-            and (other := methods.setdefault((namespace, schema.stem, method_parameters), operator))
-            is not operator
-        ):
-            message = f"'{schema.key}' has the same C++ signature as '{other.schema.key}'"
-            fix = "C++ tells overloads apart by argument types alone, and takes a SymInt for an int"
-        elif (
-            (suffix in ("ops", "native") or (suffix == "meta" and owner in structured_roots))
-            and namespace == ATEN
-            and owner in header_owners
-        ):
-            other = header_owners[owner]
-            message = f"the header of '{schema.key}' would overwrite one of '{owner}'"
+        schema = operator.schema
+        claims = _claims(operator)
+        if is_strict and (is_mixed or contested):
+            claims += _rare_claims(operator, contested)
+        for claim in claims:
+            if (other := owners.setdefault(claim, operator)) is not operator:
+                message, fix = _clash(claim[0], operator, other)
+                break
         else:
-            sound.append(operator)
-            continue
+            if schema.root not in headers or schema.namespace != ATEN:
+                sound.append(operator)
+                continue
+            other, fix = headers[schema.root], "rename one"
+            message = f"the header of '{schema.key}' would overwrite one of '{other.schema.root}'"
         # A generated variant clashes because its base does.
         if not (operator.is_generated and operator.origin in clashing):
-            diagnostics.error(operator.origin.name(), message, fix, (other.origin.name(), _OTHER))
+            context.diagnostics.error(operator.origin.name(), message, fix, (other.origin.name(), _OTHER))
         clashing.add(operator.origin)
-        tainted.add(schema.root)
-    return sound
+        roots.append(schema.root)
+    return draft.with_operators(sound).tainting(roots)
 
 
-def check_shared_kernels(operators: Sequence[Operator], release: Release, diagnostics: Diagnostics) -> None:
+def _claims(operator: Operator) -> list[tuple[str, ...]]:
+    """The names that it needs for itself, each after its kind."""
+    schema = operator.schema
+    parameters, method_parameters = cpp_parameters(schema.signature)
+    if operator.use_const_ref_for_mutable_tensors:
+        parameters = parameters.replace("&", "")
+    claims = [
+        ("struct", schema.namespace, schema.identifier),
+        ("function", schema.namespace, schema.cpp_name, parameters),
+    ]
+    return (
+        [*claims, ("method", schema.namespace, schema.stem, method_parameters)]
+        if operator.is_method
+        else claims
+    )
+
+
+def _rare_claims(operator: Operator, contested: set[str]) -> Iterator[tuple[str, ...]]:
+    """Those that matter across namespaces, after an escape, or beside a name like `add_outf`."""
+    schema, signature = operator.schema, operator.schema.signature
+    yield "name", schema.struct
+    yield "symbol", f"{schema.namespace}_{schema.identifier}"
+    yield "name", f"wrapper {'' if schema.namespace == ATEN else f'{schema.namespace}_'}{schema.identifier}"
+    if signature.mutated or operator.is_view:
+        yield (
+            "name",
+            f"functionalized {schema.cpp_name}{'_' * bool(schema.overload_name)}{schema.overload_name}",
+        )
+    stem = function_name_in_at(schema.cpp_stem)
+    if stem.startswith("op_") or _FORM_SUFFIX.split(stem)[0] in contested:
+        orders = {"_out": signature.outs + signature.inputs, "_outf": signature.arguments}
+        for suffix, arguments in orders.items() if signature.outs else [("", signature.arguments)]:
+            types = ",".join(map(_as_cpp_sees_it, arguments))
+            yield "form", stem + suffix, types
+            if signature.has_symint:
+                yield "form", f"{stem}_symint{suffix}", types
+
+
+def _clash(kind: str, operator: Operator, other: Operator) -> tuple[str, str]:
+    schema = operator.schema
+    same_space = schema.namespace == other.schema.namespace
+    one, another = (each.key if same_space else each.qualified for each in (schema, other.schema))
+    if kind in ("function", "method"):
+        fix = "C++ tells overloads apart by argument types alone, and takes a SymInt for an int"
+        return f"'{one}' has the same C++ signature as '{another}'", fix
+    if kind == "symbol":
+        return f"'{one}' and '{another}' are both '{schema.namespace}_{schema.identifier}' in C", "rename one"
+    if kind != "struct":
+        return f"'{one}' and '{another}' would give two C++ functions or classes one name", "rename one"
+    if one == another:
+        return f"'autogen' makes a '{one}', but another operator has that name", "rename one"
+    return f"'{one}' and '{another}' are both '{schema.identifier}' in C++", "rename one"
+
+
+def _header_owners(operators: Sequence[Operator], is_strict: bool) -> dict[str, Operator]:
+    """`ops/add_native.h` belongs to `add`, so it cannot also belong to an operator `add_native`."""
+    roots = {operator.schema.root for operator in operators if operator.schema.namespace == ATEN}
+    suspects = {root: found for root in roots if (found := HEADER_SUFFIX.search(root))}
+    owners = {}
+    for root, suffix in suspects.items():
+        for operator in operators:
+            schema = operator.schema
+            if schema.root != root[: suffix.start()] or not (is_strict or schema.namespace == ATEN):
+                continue
+            if suffix[1] in ("ops", "native") or (operator.structured if suffix[1] == "meta" else is_strict):
+                owners[root] = operator
+    return owners
+
+
+def check_shared_kernels(draft: Draft, context: Context) -> Draft:
     """Operators may share a kernel's name as long as C++ can declare it for each."""
+    operators, release, diagnostics = draft.model.operators, context.release, context.diagnostics
     first_users: dict[Kernel, Operator] = {}
     users: dict[Kernel, dict[str, Operator]] = {}
     for operator in operators:
@@ -82,12 +143,14 @@ def check_shared_kernels(operators: Sequence[Operator], release: Release, diagno
         for operator in sharing.values():
             keys = [key for key, own in operator.kernels.items() if own == kernel]
             is_class = operator.structured and not release.structured_keys.isdisjoint(keys)
-            identity = operator.schema.namespace, is_class or _kernel_parameters(operator, kernel)
+            space = operator.schema.namespace if context.purpose is Purpose.READ else ATEN
+            identity = space, is_class or _kernel_parameters(operator, kernel)
             first = declarations.setdefault(identity, operator)
             if first is not operator and (conflict := _conflict(first, operator, is_class)):
                 message = f"the kernel '{kernel.name}' is also that of '{first.schema.key}', {conflict}"
                 there = _kernel_span(first, kernel), _OTHER
                 diagnostics.error(_kernel_span(operator, kernel), message, "rename one kernel", there)
+    return draft
 
 
 def _conflict(first: Operator, second: Operator, is_class: bool) -> str | None:
@@ -113,7 +176,7 @@ def _kernel_span(operator: Operator, kernel: Kernel) -> Span:
 
 
 def _kernel_parameters(operator: Operator, kernel: Kernel) -> object:
-    arguments, parameters = operator.schema.arguments, _cpp_parameters(operator.schema.signature)[0]
+    arguments, parameters = operator.schema.arguments, cpp_parameters(operator.schema.signature)[0]
     if operator.use_const_ref_for_mutable_tensors:
         parameters = parameters.replace("&", "")
     symbolic = kernel.takes_symint and tuple(argument.type.has_symint for argument in arguments)
@@ -121,7 +184,7 @@ def _kernel_parameters(operator: Operator, kernel: Kernel) -> object:
 
 
 @cache
-def _cpp_parameters(signature: Signature) -> tuple[str, str]:
+def cpp_parameters(signature: Signature) -> tuple[str, str]:
     """As a function, and as a method."""
     types = list(map(_as_cpp_sees_it, signature.arguments))
     as_function = ",".join(types)

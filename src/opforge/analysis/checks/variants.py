@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-
-from opforge.analysis.facts.families import Family, difference_between
-from opforge.diagnostics import Diagnostics
+from opforge.analysis.draft import Context, Draft
+from opforge.analysis.facts.families import difference_between
 from opforge.model.dispatch import IMPLICIT
 from opforge.model.operator import Operator
 from opforge.model.schema import ATEN
 
 
-def check_variants(
-    declared: Mapping[str, Operator], families: Sequence[Family], tainted: set[str], diagnostics: Diagnostics
-) -> None:
+def check_variants(draft: Draft, context: Context) -> Draft:
+    families, tainted, diagnostics = draft.families, set(draft.tainted), context.diagnostics
     single = {
         family["functional"].schema.qualified
         for family in families
@@ -35,7 +32,7 @@ def check_variants(
             overload = out.schema.overload_name.removesuffix("out").removesuffix("_")
             name = f"{ATEN}::{out.schema.stem}.{overload}".removesuffix(".")
             if name in single:
-                partner = declared[name]
+                partner = draft.declared[name]
                 message = f"'{out.schema.key}' is no variant of '{partner.schema.key}'"
                 diagnostics.error(
                     out.origin.name(),
@@ -47,6 +44,7 @@ def check_variants(
             elif len(family) == 1 and out.schema.overload_name.endswith("out"):
                 message = f"'{out.schema.key}' has no functional variant, so it cannot be functionalized"
                 diagnostics.warning(out.origin.name(), message, "declare one with the same arguments")
+    return draft.tainting(tainted)
 
 
 def _needs_no_functional(member: Operator) -> bool:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import cache
 
 from opforge.analysis.checks.aliasing import convention_fault
-from opforge.analysis.facts.families import Family
+from opforge.analysis.draft import Context, Draft, Family
 from opforge.analysis.facts.implied import quirks_of, with_implied_tags
-from opforge.diagnostics import Diagnostics
 from opforge.model.dispatch import EXPLICIT, IMPLICIT, Kernel
 from opforge.model.groups import unreturned_writes
 from opforge.model.operator import Operator, Quirk
@@ -19,16 +17,11 @@ from opforge.releases.profiles import Release
 _INHERITED_TAGS = frozenset({"nondeterministic_seeded", "view_copy", "pt2_compliant_tag"})
 
 
-def generate_variants(
-    families: Iterable[Family],
-    tainted: set[str],
-    tags: frozenset[str],
-    release: Release,
-    diagnostics: Diagnostics,
-) -> list[Operator]:
-    """The new operators. Each is added to its family too."""
+def generate_variants(draft: Draft, context: Context) -> Draft:
+    families, tainted = list(draft.families), set(draft.tainted)
+    tags, diagnostics = frozenset(draft.model.tags), context.diagnostics
     generated = []
-    for family in families:
+    for place, family in enumerate(draft.families):
         requests = {name: member for member in family.values() for name in member.autogen}
         if not requests and ("out" not in family or "functional" in family):
             continue
@@ -41,7 +34,8 @@ def generate_variants(
             obstacle, schemas = f"it is built on '{schemas[1].key}', which 'autogen' must name too", []
         for schema in schemas:
             if requests.pop(schema.key, None):
-                family[schema.kind] = variant = _variant(schema, base, tags, release)
+                variant = _variant(schema, base, tags, context.release)
+                families[place] = family = {**family, schema.kind: variant}
                 generated.append(variant)
             elif schema.namespace == ATEN:
                 message = f"'{base.schema.key}' has an out variant, so it needs a functional one"
@@ -52,7 +46,11 @@ def generate_variants(
         for name, member in requests.items():
             reason = obstacle or _why_not(name, family, base)
             diagnostics.warning(member.origin.value("autogen", name), f"'{name}' is not generated: {reason}")
-    return generated
+    return (
+        draft._replace(families=families)
+        .with_operators([*draft.model.operators, *generated])
+        .tainting(tainted)
+    )
 
 
 def _obstacle(family: Family, base: Operator) -> str | None:
@@ -117,7 +115,7 @@ def _out_key(schema: Schema) -> str:
 def _out_schema(base: Schema) -> Schema:
     stem, _, overload = _out_key(base).partition(".")
     signature = _out_signature(base.signature, base.kind)
-    return Schema(base.name.removesuffix(base.stem) + stem, overload, signature)
+    return base.variant(stem, overload, signature)
 
 
 @cache
@@ -154,9 +152,7 @@ def _functional_schema(base: Schema) -> Schema:
     # A mutable operator has taken the plain name.
     stem = _plain_stem(base) + "_functional" * (base.kind == "mutable")
     inputs = tuple(map(without_alias, signature.inputs))
-    return Schema(
-        base.name.removesuffix(base.stem) + stem, base.overload_name, make_signature(inputs, returns)
-    )
+    return base.variant(stem, base.overload_name, make_signature(inputs, returns))
 
 
 def _variant(schema: Schema, base: Operator, tags: frozenset[str], release: Release) -> Operator:

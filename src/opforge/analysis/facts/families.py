@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
 from functools import cache
 from itertools import zip_longest
 
 from opforge.analysis.checks.aliasing import convention_fault
-from opforge.diagnostics import Diagnostics
+from opforge.analysis.draft import Context, Draft, Family
 from opforge.model.groups import Group, unreturned_writes
 from opforge.model.operator import Operator, Quirk
 from opforge.model.schema import ATEN, Kind, Signature
 from opforge.model.types import Argument, Type, make_argument, without_alias
-
-# The variants that were found, of which a functional and an out one make a group.
-Family = dict[Kind, Operator]
 
 Essence = tuple[tuple[Argument, ...], tuple[Type, ...]]
 
@@ -51,13 +47,11 @@ def difference_between(operator: Operator, out: Operator) -> str:
     return "variants must share their name"
 
 
-def gather_families(
-    operators: Iterable[Operator], doubtful: set[str], tainted: set[str], diagnostics: Diagnostics
-) -> tuple[list[Family], list[Operator]]:
-    """The families, and the operators that have a place in one."""
-    families: dict[object, Family] = {}
-    distinct = []
-    for operator in operators:
+def gather_families(draft: Draft, context: Context) -> Draft:
+    """An operator whose place in its family is taken leaves the model."""
+    families: dict[object, dict[Kind, Operator]] = {}
+    distinct, rivals = [], []
+    for operator in draft.model.operators:
         schema = operator.schema
         inputs, results = essence(schema.signature)
         if operator.quirks and Quirk.GROUPS_WITHOUT_DEFAULTS in operator.quirks:
@@ -69,17 +63,28 @@ def gather_families(
         if other is not operator:
             message = f"'{schema.key}' has the same arguments and results as '{other.schema.key}'"
             there = other.origin.name(), "the other is here"
-            diagnostics.error(operator.origin.name(), message, related=there)
-            doubtful.add(schema.qualified)
-            tainted.add(schema.root)
+            context.diagnostics.error(operator.origin.name(), message, related=there)
+            rivals.append(schema)
         else:
             distinct.append(operator)
-    return list(families.values()), distinct
+    doubtful = draft.doubtful.union(schema.qualified for schema in rivals)
+    draft = draft._replace(families=list(families.values()), doubtful=doubtful)
+    return draft.with_operators(distinct).tainting(schema.root for schema in rivals)
 
 
-def form_groups(families: Iterable[Family], tainted: Collection[str]) -> list[Group]:
-    return [
+def form_groups(draft: Draft, context: Context) -> Draft:
+    groups = [
         Group(family["functional"], family["out"], family.get("inplace"), family.get("mutable"))
-        for family in families
-        if "out" in family and "functional" in family and family["out"].schema.root not in tainted
+        for family in draft.families
+        if is_group(family) and family["out"].schema.root not in draft.tainted
     ]
+    model = draft.model._replace(
+        by_name={operator.schema.qualified: operator for operator in draft.model.operators},
+        groups=groups,
+        group_of={member.schema.qualified: group for group in groups for member in group if member},
+    )
+    return draft._replace(model=model)
+
+
+def is_group(family: Family) -> bool:
+    return "out" in family and "functional" in family

@@ -2,40 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 
-from opforge.diagnostics import Diagnostics
+from opforge.analysis.draft import Context, Draft
 from opforge.model.dispatch import IMPLICIT
-from opforge.model.groups import Group, Mutation, result_indices
-from opforge.model.operator import Operator, Quirk
+from opforge.model.groups import Mutation, result_indices
+from opforge.model.operator import Quirk
 from opforge.model.schema import ATEN, Signature
 from opforge.model.types import Argument
 
 _EXEMPT = {Quirk.STANDS_ALONE, Quirk.NOT_FUNCTIONALIZED, Quirk.FUNCTIONALIZED_BY_HAND}
 
 
-def plan_mutations(
-    operators: Sequence[Operator],
-    groups: Sequence[Group],
-    group_of: Mapping[str, Group],
-    tainted: Collection[str],
-    diagnostics: Diagnostics,
-) -> list[Mutation]:
-    for operator in operators:
+def plan_mutations(draft: Draft, context: Context) -> Draft:
+    model, diagnostics = draft.model, context.diagnostics
+    for operator in model.operators:
         schema = operator.schema
-        if schema.kind != "inplace" or schema.qualified in group_of or schema.namespace != ATEN:
+        if schema.kind != "inplace" or schema.qualified in model.group_of or schema.namespace != ATEN:
             continue
         if not (
             IMPLICIT in operator.kernels
             or operator.is_view
             or operator.quirks & _EXEMPT
-            or schema.root in tainted
+            or schema.root in draft.tainted
         ):
             message = f"'{schema.key}' has no functional and out variants, so it cannot be functionalized"
             diagnostics.warning(operator.origin.name(), message, "declare them, or name them in 'autogen'")
     mutations = []
-    for group in groups:
+    for group in model.groups:
         functional, *writers = group.members
         by_hand = any(Quirk.FUNCTIONALIZED_BY_HAND in m.quirks for m in (functional, *writers) if m.quirks)
         for writer in writers:
@@ -43,7 +37,7 @@ def plan_mutations(
             mutations.append(
                 Mutation(writer, functional, updates, not by_hand and IMPLICIT not in writer.kernels)
             )
-    return mutations
+    return draft._replace(model=model._replace(mutations=mutations))
 
 
 @cache

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
 
+from opforge.analysis.draft import Context, Draft
 from opforge.model.dispatch import META, NON_FUNCTIONAL
 from opforge.model.groups import Group
 from opforge.model.operator import Operator
@@ -13,9 +13,8 @@ from opforge.model.schema import Schema
 from opforge.releases.profiles import Release
 
 
-def resolve_registrations(
-    operators: Iterable[Operator], group_of: Mapping[str, Group], release: Release
-) -> dict[str, list[Registration]]:
+def resolve_registrations(draft: Draft, context: Context) -> Draft:
+    operators, group_of, release = draft.model.operators, draft.model.group_of, context.release
     by_key: defaultdict[str, list[Registration]] = defaultdict(list)
     by_kernel = Strategy.KERNEL
     for operator in operators:
@@ -33,7 +32,8 @@ def resolve_registrations(
                 by_key[key].append(Registration(operator, by_kernel, kernel, group))
         for key, registration in implied.items() if implied else ():
             by_key[key].append(registration)
-    return dict(by_key)
+    factories = list(filter(selects_backend, operators))
+    return draft._replace(model=draft.model._replace(registrations=dict(by_key), backend_selected=factories))
 
 
 def _structured(operator: Operator, group: Group, release: Release) -> dict[str, Registration]:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from itertools import product
 from typing import get_args
 
+from opforge.analysis.draft import Context, Draft
 from opforge.analysis.facts.families import essence
 from opforge.diagnostics import Diagnostics, Span
 from opforge.model.dispatch import IMPLICIT, NON_FUNCTIONAL
@@ -15,7 +16,12 @@ from opforge.model.schema import ATEN, Kind
 from opforge.model.types import TENSOR, TENSOR_LIST
 
 
-def form_view_groups(
+def form_view_groups(draft: Draft, context: Context) -> Draft:
+    views = view_groups(draft.model.operators, draft.tainted, context.diagnostics)
+    return draft._replace(model=draft.model._replace(views=views))
+
+
+def view_groups(
     operators: Sequence[Operator], tainted: Collection[str], diagnostics: Diagnostics
 ) -> list[ViewGroup]:
     relatives = {

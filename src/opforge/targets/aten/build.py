@@ -33,7 +33,7 @@ class Build:
         """The operators that share each set of per-operator headers, in the order of their names."""
         roots = defaultdict(list)
         for operator in self.model.operators:
-            roots[operator.schema.root].append(operator)
+            roots[operator.schema.header].append(operator)
         return dict(sorted(roots.items()))
 
     def list_for_key(self, key: str) -> str:
@@ -66,5 +66,5 @@ class Build:
 
 
 def operator_headers(operators: Iterable[Operator], *suffixes: str) -> list[str]:
-    roots = {operator.schema.root for operator in operators}
+    roots = {operator.schema.header for operator in operators}
     return [f"ATen/ops/{root}{suffix}.h" for root in roots for suffix in suffixes]

@@ -19,7 +19,7 @@ def files(build: Build) -> Iterator[File]:
 
 def _source(build: Build) -> str:
     home = build.home
-    copies = [(group.view, group.copy) for group in build.model.views if group.generates_copy and group.copy]
+    copies = build.model.view_copies
     functionals = [group for group in build.model.groups if group.functional.is_generated]
     outs = [group for group in build.model.groups if group.out.is_generated]
     involved = [operator for pair in copies for operator in pair] + [

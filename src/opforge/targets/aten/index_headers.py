@@ -44,7 +44,7 @@ def _registration_declarations(build: Build) -> str:
 
 def _interned_strings(build: Build) -> str:
     schemas = [operator.schema for operator in build.model.operators]
-    names = {*build.by_root, *(schema.stem for schema in schemas)}
+    names = {name for schema in schemas for name in (schema.root, schema.stem)}
     arguments = {
         argument.name for signature in {s.signature for s in schemas} for argument in signature.arguments
     }

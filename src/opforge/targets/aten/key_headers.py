@@ -22,7 +22,7 @@ def files(build: Build) -> Iterator[File]:
         by_root, by_home = defaultdict(list), defaultdict(list)
         for registration in build.model.registrations.get(key, ()):
             if build.config.per_operator_headers:
-                by_root[f"ops/{registration.operator.schema.root}_{lower}_dispatch.h"].append(registration)
+                by_root[f"ops/{registration.operator.schema.header}_{lower}_dispatch.h"].append(registration)
             else:
                 by_home[registration.home].append(registration)
         for path, registrations in by_root.items():

@@ -70,7 +70,7 @@ def _header(build: Build, backend: str | None) -> str:
 def _source(build: Build, backend: str | None) -> str:
     keys = [backend, EXPLICIT, NON_FUNCTIONAL, IMPLICIT] if backend else [""]
     per_operator = [
-        f"ATen/ops/{operator.schema.root}_{f'{key.lower()}_dispatch' if key else 'ops'}.h"
+        f"ATen/ops/{operator.schema.header}_{f'{key.lower()}_dispatch' if key else 'ops'}.h"
         for operator, key, _ in build.config.shims[backend]
     ]
     gpu = f"{gpu_headers(build.release, build.config.rocm)}\n" if backend == "CUDA" else ""

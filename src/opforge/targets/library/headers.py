@@ -23,31 +23,31 @@ from opforge.lowering.cpp.library import Obligation
 from opforge.lowering.cpp.text import schema_comment
 from opforge.model.dispatch import Kernel
 from opforge.model.groups import Group
-from opforge.model.library import Library
+from opforge.model.model import Model
 from opforge.model.registration import Registration, Strategy
 from opforge.targets.library.frames import fill
 
 
-def operators_header(library: Library, home: Home) -> str:
+def operators_header(model: Model, home: Home) -> str:
     return fill(
         "support/ops.h.in",
-        namespace=library.namespace,
-        structs=operator_structs(library.operators, home),
-        functions=functions(library.operators, home),
+        namespace=model.library,
+        structs=operator_structs(model.operators, home),
+        functions=functions(model.operators, home),
     )
 
 
-def kernels_header(library: Library, home: Home) -> str:
+def kernels_header(model: Model, home: Home) -> str:
     scopes: defaultdict[str, list[str]] = defaultdict(list)
-    for obligation, text in _declarations(library, home):
+    for obligation, text in _declarations(model, home):
         scopes[obligation.namespace].append(text)
-    structured = [group.out for group in library.groups if group.out.structured]
+    structured = [group.out for group in model.groups if group.out.structured]
     headers = ["ATen/TensorMeta.h", "ATen/core/IListRef.h"] * bool(structured)
     headers += ["ATen/TensorIterator.h" for out in structured if out.structured_inherits]
     return fill(
         "support/kernels.h.in",
-        namespace=library.namespace,
-        includes=includes([*headers, f"{library.namespace}/ops.h"]),
+        namespace=model.library,
+        includes=includes([*headers, f"{model.library}/ops.h"]),
         declarations="\n".join(
             namespace(scope, "\n".join(["using at::Scalar;\nusing at::Tensor;\n", *texts]))
             for scope, texts in scopes.items()
@@ -55,17 +55,17 @@ def kernels_header(library: Library, home: Home) -> str:
     )
 
 
-def obligations(library: Library, home: Home) -> list[Obligation]:
-    return [obligation for obligation, _ in _declarations(library, home)]
+def obligations(model: Model, home: Home) -> list[Obligation]:
+    return [obligation for obligation, _ in _declarations(model, home)]
 
 
-def _declarations(library: Library, home: Home) -> Iterator[tuple[Obligation, str]]:
+def _declarations(model: Model, home: Home) -> Iterator[tuple[Obligation, str]]:
     """Each function that the author defines, once, with its text in the header."""
-    yield from (_meta_function(library, group, home) for group in library.groups if group.out.structured)
+    yield from (_meta_function(model, group, home) for group in model.groups if group.out.structured)
     lowering = home.lowering
     seen: set[object] = set()
     overloads: Counter[Kernel] = Counter()
-    for key, registration in _in_file_order(library):
+    for key, registration in _in_file_order(model):
         operator, strategy, kernel, group, _ = registration
         assert kernel
         role, where = f"the {key} kernel of '{operator.schema.key}'", _kernel_span(registration, key)
@@ -92,8 +92,8 @@ def _declarations(library: Library, home: Home) -> Iterator[tuple[Obligation, st
         yield obligation, f"{schema_comment(operator.schema)}{text.rstrip()}\n"
 
 
-def _in_file_order(library: Library) -> Iterable[tuple[str, Registration]]:
-    return sorted(library.authored, key=lambda found: _kernel_span(found[1], found[0]).offset)
+def _in_file_order(model: Model) -> Iterable[tuple[str, Registration]]:
+    return sorted(model.authored, key=lambda found: _kernel_span(found[1], found[0]).offset)
 
 
 def _kernel_span(registration: Registration, key: str) -> Span:
@@ -102,7 +102,7 @@ def _kernel_span(registration: Registration, key: str) -> Span:
     return operator.origin.value("dispatch", kernel and kernel.name)
 
 
-def _meta_function(library: Library, group: Group, home: Home) -> tuple[Obligation, str]:
+def _meta_function(model: Model, group: Group, home: Home) -> tuple[Obligation, str]:
     schema, prototype, scope = group.functional.schema, home.lowering.meta(group), f"{home.scope[2:]}::meta"
     obligation = Obligation(
         symbol=f"{scope}::{meta_class_name(group)}::meta",

@@ -7,7 +7,7 @@ from typing import Final
 
 from opforge.emit.home import Home
 from opforge.emit.support_headers import DISPATCH_HEADERS, support_files
-from opforge.model.library import Library
+from opforge.model.model import Model
 from opforge.releases.profiles import Release
 from opforge.targets.library.frames import FOLDER, read
 from opforge.targets.library.headers import kernels_header, operators_header
@@ -21,27 +21,27 @@ BINARY: Final = "_C.so"
 MODULES: Final = ("__init__", "_C", "_loader")
 
 
-def headers(library: Library, home: Home) -> dict[str, str]:
+def headers(model: Model, home: Home) -> dict[str, str]:
     return {
-        f"{INCLUDE}/{library.namespace}/ops.h": operators_header(library, home),
-        f"{INCLUDE}/{library.namespace}/kernels.h": kernels_header(library, home),
+        f"{INCLUDE}/{model.library}/ops.h": operators_header(model, home),
+        f"{INCLUDE}/{model.library}/kernels.h": kernels_header(model, home),
     }
 
 
-def sources(library: Library, home: Home, release: Release) -> dict[str, str]:
+def sources(model: Model, home: Home, release: Release) -> dict[str, str]:
     own = sorted(path.name for path in (FOLDER / "support").glob("*.h"))
     return {
-        SOURCE: library_source(library, home, release),
+        SOURCE: library_source(model, home, release),
         **support_files(DISPATCH_HEADERS, "csrc/"),
         **{f"csrc/opforge/{name}": read(f"support/{name}") for name in own},
     }
 
 
-def python_files(library: Library, modules: Mapping[str, str], torch_version: str | None) -> dict[str, str]:
+def python_files(model: Model, modules: Mapping[str, str], torch_version: str | None) -> dict[str, str]:
     """`modules` holds the author's Python, by module name."""
     return {
-        "__init__.py": package_module(library, list(modules), torch_version),
-        "__init__.pyi": package_stubs(library),
+        "__init__.py": package_module(model, list(modules), torch_version),
+        "__init__.pyi": package_stubs(model),
         "_loader.py": read("support/loader.py"),
         "py.typed": "",
         **{f"{name}.py": text for name, text in modules.items()},

@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from textwrap import indent
 
-from opforge.model.library import Library
 from opforge.model.literals import default_value
+from opforge.model.model import Model
 from opforge.model.operator import Operator
 from opforge.model.schema import Signature
 from opforge.model.types import LIST, OPTIONAL, Argument, Type
@@ -28,11 +28,11 @@ _TYPES = {
 _ENUMS = ("ScalarType", "Layout", "MemoryFormat")
 
 
-def package_module(library: Library, modules: Sequence[str], torch_version: str | None) -> str:
+def package_module(model: Model, modules: Sequence[str], torch_version: str | None) -> str:
     """`modules` are the author's, which register fakes and backwards."""
-    names = _by_name(library)
+    names = _by_name(model)
     definitions = [
-        f"{name} = _torch.ops.{library.namespace}.{name}\n{name}.__doc__ = {_docstring(library, overloads)}\n"
+        f"{name} = _torch.ops.{model.library}.{name}\n{name}.__doc__ = {_docstring(overloads)}\n"
         for name, overloads in names.items()
     ]
     if modules:
@@ -40,38 +40,34 @@ def package_module(library: Library, modules: Sequence[str], torch_version: str 
         definitions.append(f"with _library.taking_rules():\n{imports}")
     return fill(
         "support/__init__.py.in",
-        namespace=library.namespace,
+        namespace=model.library,
         torch_version=f'"{torch_version}"' if torch_version else "None",
         names="".join(f'\n    "{name}",' for name in names),
         definitions="\n".join(definitions),
     )
 
 
-def package_stubs(library: Library) -> str:
+def package_stubs(model: Model) -> str:
     functions = [
         f"{'@typing.overload' * (len(overloads) > 1)}\n".lstrip()
         + f"def {name}({_parameters(operator.schema.signature)}) -> {_results(operator.schema.returns)}:\n"
-        + indent(_docstring(library, [operator]), "    ")
+        + indent(_docstring([operator]), "    ")
         + "\n"
-        for name, overloads in _by_name(library).items()
+        for name, overloads in _by_name(model).items()
         for operator in overloads
     ]
     return fill("support/__init__.pyi.in", functions="\n".join(functions))
 
 
-def _by_name(library: Library) -> Mapping[str, Sequence[Operator]]:
+def _by_name(model: Model) -> Mapping[str, Sequence[Operator]]:
     names = defaultdict(list)
-    for operator in library.operators:
+    for operator in model.operators:
         names[operator.schema.stem].append(operator)
     return names
 
 
-def _docstring(library: Library, overloads: Sequence[Operator]) -> str:
-    paragraphs = (
-        text
-        for operator in overloads
-        for text in (operator.schema.text, library.descriptions[operator.schema.qualified])
-    )
+def _docstring(overloads: Sequence[Operator]) -> str:
+    paragraphs = (text for operator in overloads for text in (operator.schema.text, operator.description))
     text = "\n\n".join(filter(None, paragraphs)).replace("\\", "\\\\").replace('"""', r"\"\"\"")
     text = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
     return f'"""{text}\n"""'

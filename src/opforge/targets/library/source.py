@@ -23,7 +23,7 @@ from opforge.emit.writer import (
     namespace,
 )
 from opforge.model.dispatch import GUARDED_KEYS, META
-from opforge.model.library import Library
+from opforge.model.model import Model
 from opforge.model.registration import Registration, Strategy
 from opforge.releases.profiles import Release
 from opforge.targets.library.frames import fill
@@ -32,33 +32,33 @@ from opforge.targets.library.frames import fill
 _ALLOCATED_DIRECTLY = ("CPU", META)
 
 
-def library_source(library: Library, home: Home, release: Release) -> str:
-    name = library.namespace
+def library_source(model: Model, home: Home, release: Release) -> str:
+    name = model.library
     parts = [
-        *(_key_section(library, key, found, home, release) for key, found in library.registrations.items()),
-        *_backend_select(library, home),
-        *_functionalization(library, home, release),
+        *(_key_section(model, key, found, home, release) for key, found in model.registrations.items()),
+        *_backend_select(model, home),
+        *_functionalization(model, home, release),
     ]
-    variants = list(_variants(library, home))
+    variants = list(_variants(model, home))
     if variants:
         helpers = "".join(f"using opforge::library::{helper};\n" for helper in VARIANT_HELPERS)
         parts.insert(0, namespace("generated", "\n".join([helpers, *variants])))
     headers = ["Autograd.h", "Direct.h", "Dispatch.h", "Kernels.h", "Register.h"]
-    headers += ["Shapes.h"] * any(group.out.structured for group in library.groups)
-    headers += ["Variants.h"] * bool(variants or library.mutations)
+    headers += ["Shapes.h"] * any(group.out.structured for group in model.groups)
+    headers += ["Variants.h"] * bool(variants or model.mutations)
     return fill(
         "support/library.cpp.in",
         namespace=name,
         includes="\n".join(f'#include "opforge/{header}"' for header in headers),
-        stubs="\n".join(stubs(operator, home) for operator in library.operators),
+        stubs="\n".join(stubs(operator, home) for operator in model.operators),
         schemas=function(
-            f"TORCH_LIBRARY_FRAGMENT({name}, m)", [schema_definitions(library.operators, library.tags)]
+            f"TORCH_LIBRARY_FRAGMENT({name}, m)", [schema_definitions(model.operators, model.tags)]
         ),
         kernels="\n".join(parts),
-        default_shapes=_default_shapes(library, home),
+        default_shapes=_default_shapes(model, home),
         opaque="\n"
         + indented(
-            [f"opforge::library::opaque<_ops::{operator.schema.struct}>," for operator in library.opaque],
+            [f"opforge::library::opaque<_ops::{operator.schema.struct}>," for operator in model.opaque],
             "    ",
         ),
     )
@@ -68,15 +68,15 @@ def _scope(key: str) -> str:
     return f"under_{key}"
 
 
-def _section(library: Library, key: str, definitions: Sequence[str], statements: Sequence[str]) -> str:
-    block = function(f"TORCH_LIBRARY_IMPL({library.namespace}, {key}, m)", statements)
+def _section(model: Model, key: str, definitions: Sequence[str], statements: Sequence[str]) -> str:
+    block = function(f"TORCH_LIBRARY_IMPL({model.library}, {key}, m)", statements)
     return namespace(_scope(key), "\n".join([*definitions, block * bool(statements)]))
 
 
-def _variants(library: Library, home: Home) -> Iterator[str]:
-    for view, copy in library.view_copies:
+def _variants(model: Model, home: Home) -> Iterator[str]:
+    for view, copy in model.view_copies:
         yield view_copy_kernel(view, copy, home)
-    for group in library.groups:
+    for group in model.groups:
         if group.functional.is_generated:
             yield functional_kernel(group, home)
         if group.out.is_generated:
@@ -85,7 +85,7 @@ def _variants(library: Library, home: Home) -> Iterator[str]:
 
 
 def _key_section(
-    library: Library, key: str, registrations: Sequence[Registration], home: Home, release: Release
+    model: Model, key: str, registrations: Sequence[Registration], home: Home, release: Release
 ) -> str:
     wrappers = Wrappers(key, home, guards=key in GUARDED_KEYS)
     definitions = [wrappers.definition(found) for found in registrations if _needs_wrapper(key, found)]
@@ -97,7 +97,7 @@ def _key_section(
         for found in registrations
         if found.strategy is not Strategy.SHAPES_ONLY
     ]
-    return _section(library, key, definitions, statements)
+    return _section(model, key, definitions, statements)
 
 
 def _needs_wrapper(key: str, registration: Registration) -> bool:
@@ -120,16 +120,16 @@ def _address(home: Home, key: str, registration: Registration) -> str:
     return wrapper
 
 
-def _default_shapes(library: Library, home: Home) -> str:
+def _default_shapes(model: Model, home: Home) -> str:
     """The Meta kernels that the author did not write, and may replace with a fake."""
     statements = [
         (found.operator, impl_statement(found.operator, _address(home, META, found)))
-        for found in library.registrations.get(META, ())
+        for found in model.registrations.get(META, ())
         if found.strategy is Strategy.SHAPES_ONLY
     ]
     statements += [
         (operator, f'm.impl("{operator.schema.key}", opforge::library::unchanged_on_meta());')
-        for operator in library.shapeless
+        for operator in model.shapeless
     ]
     return "\n" + indented(
         branch(f"opforge::library::lacks_meta_kernel<_ops::{operator.schema.struct}>()", [statement])
@@ -137,22 +137,22 @@ def _default_shapes(library: Library, home: Home) -> str:
     )
 
 
-def _backend_select(library: Library, home: Home) -> Iterator[str]:
-    if factories := library.backend_selected:
+def _backend_select(model: Model, home: Home) -> Iterator[str]:
+    if factories := model.backend_selected:
         definitions = [backend_selector(operator, home) for operator in factories]
-        yield _section(library, "BackendSelect", definitions, list(map(impl_statement, factories)))
+        yield _section(model, "BackendSelect", definitions, list(map(impl_statement, factories)))
 
 
-def _functionalization(library: Library, home: Home, release: Release) -> Iterator[str]:
+def _functionalization(model: Model, home: Home, release: Release) -> Iterator[str]:
     keys = ", ".join(f"c10::DispatchKey::{key}" for key in release.keys_hidden_from_rehearsals)
     hidden = f"c10::functorch_transforms_ks | c10::DispatchKeySet({{{keys}}})"
     own = rehearsal("&opforge::library::meta_like", hidden, "&opforge::library::skips_rehearsals")
-    definitions = [own] * bool(library.mutations)
+    definitions = [own] * bool(model.mutations)
     statements = []
-    for mutation in library.mutations:
+    for mutation in model.mutations:
         definitions.append(mutation_kernel(mutation, home))
         statements.append(impl_statement(mutation.operator, f"&{kernel_name(mutation.operator)}"))
-    for key, view in library.followed_views:
+    for key, view in model.followed_views:
         statements.append(impl_statement(view.operator, _address(home, key, view)))
     if statements:
-        yield _section(library, "Functionalize", definitions, statements)
+        yield _section(model, "Functionalize", definitions, statements)

@@ -1,0 +1,60 @@
+"""What a pass of analysis takes and returns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from opforge.diagnostics import Diagnostics
+from opforge.model.declarations import Declarations
+from opforge.model.model import Model
+from opforge.model.operator import Operator
+from opforge.model.schema import Kind
+from opforge.releases.profiles import Release
+
+# The variants that were found, of which a functional and an out one make a group.
+Family = Mapping[Kind, Operator]
+
+
+class Purpose(Enum):
+    # To look at the operators. What only a compiler would mind is no fault.
+    READ = auto()
+    # To put them into ATen, or to bind them there.
+    ATEN = auto()
+    LIBRARY = auto()
+    # As a library if the file has one namespace of its own, and else as for ATen.
+    CHECK = auto()
+
+
+class Context(NamedTuple):
+    """What is the same for every pass."""
+
+    path: str
+    declarations: Declarations
+    # None where any tag passes.
+    tags: Sequence[str] | None
+    release: Release
+    purpose: Purpose
+    # Kernels under these keys are checked, then left out.
+    ignored_keys: frozenset[str]
+    diagnostics: Diagnostics
+
+
+class Draft(NamedTuple):
+    """The model so far, which holds only sound entries, and what passes must know of the others."""
+
+    model: Model
+    # By qualified name, each entry whose schema could be read.
+    declared: Mapping[str, Operator] = {}
+    families: Sequence[Family] = ()
+    # The entries that are not as their authors meant, so that what their relatives lack may be in them.
+    doubtful: frozenset[str] = frozenset()
+    # The roots of those, and of all that was refused since. Nothing more is concluded about them.
+    tainted: frozenset[str] = frozenset()
+
+    def tainting(self, roots: Iterable[str]) -> Draft:
+        return self._replace(tainted=self.tainted.union(roots))
+
+    def with_operators(self, operators: Sequence[Operator]) -> Draft:
+        return self._replace(model=self.model._replace(operators=operators))

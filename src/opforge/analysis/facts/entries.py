@@ -1,0 +1,65 @@
+"""Checks each entry by itself, and admits the sound ones to the model."""
+
+from __future__ import annotations
+
+from opforge.analysis.checks.entries import EntryChecker
+from opforge.analysis.checks.names import report_repeated
+from opforge.analysis.checks.schemas import SchemaChecker
+from opforge.analysis.draft import Context, Draft
+from opforge.analysis.facts.homes import library_namespace, with_distinct_cpp_names
+from opforge.analysis.facts.implied import add_implied_facts
+from opforge.model.operator import IMPLIED_TAGS, Operator
+from opforge.model.schema import split_stem
+
+_ALL_READ: frozenset[str] = frozenset()
+
+
+def admit_entries(draft: Draft, context: Context) -> Draft:
+    declarations, tags, release, diagnostics = (
+        context.declarations,
+        context.tags,
+        context.release,
+        context.diagnostics,
+    )
+    schemas = SchemaChecker(release, diagnostics)
+    entries = EntryChecker(None if tags is None else frozenset(tags), release, diagnostics)
+    if tags is None:
+        tags = sorted(IMPLIED_TAGS.union(*(operator.tags for operator in declarations.operators)))
+    library = library_namespace(context)
+    # A library is checked whole, and `plan_library` leaves its kernels out.
+    known_tags, ignored = frozenset(tags), frozenset(() if library else context.ignored_keys)
+
+    declared: dict[str, Operator] = {}
+    doubtful = set(declarations.lost_names)
+    operators, unsure = [], []
+    for operator in with_distinct_cpp_names(declarations.operators):
+        name, unread = operator.schema.qualified, declarations.unread_keys.get(operator.origin, _ALL_READ)
+        verdict = None if "func" in unread else schemas.check(operator)
+        if (
+            not entries.check(operator, unread | {"func"} if verdict == "unclear" else unread)
+            or verdict != "sound"
+        ):
+            doubtful.add(name)
+        if verdict is None:
+            # Its name may be garbled too, and then only its delegate says whose variant it is.
+            unsure.append(operator.structured_delegate or "")
+            continue
+        if name in declared:
+            report_repeated(operator, declared[name], diagnostics)
+            doubtful.add(name)
+        elif verdict == "sound":
+            operators.append(
+                declared.setdefault(name, add_implied_facts(operator, known_tags, ignored, release))
+            )
+        else:
+            declared[name] = operator
+    return draft._replace(
+        model=draft.model._replace(operators=operators, tags=tags, library=library),
+        declared=declared,
+        doubtful=frozenset(doubtful),
+    ).tainting(map(_root_of, [*doubtful, *unsure]))
+
+
+def _root_of(name: str) -> str:
+    stem = name.rpartition("::")[2].partition(".")[0]
+    return split_stem(stem)[0] if stem else ""

@@ -1,0 +1,124 @@
+"""Decides where the C++ of operators outside `aten` lives: in a library of their own, or beside ATen's."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+from opforge.analysis.checks.buildable import hides_member_of_at
+from opforge.analysis.checks.library import is_inplace_form, is_out_form, sole_namespace
+from opforge.analysis.checks.names import cpp_parameters
+from opforge.analysis.draft import Context, Draft, Purpose
+from opforge.analysis.facts.families import is_group
+from opforge.analysis.facts.views import view_groups
+from opforge.diagnostics import Diagnostics
+from opforge.model.cpp_names import namespace_name
+from opforge.model.dispatch import NON_FUNCTIONAL, Kernel
+from opforge.model.operator import Operator
+from opforge.model.schema import ATEN, Schema
+
+_DEFAULT_SCOPE = Kernel("").scope
+
+
+def library_namespace(context: Context) -> str:
+    """Empty unless the file is to be a library."""
+    is_wanted = context.purpose in (Purpose.LIBRARY, Purpose.CHECK)
+    return sole_namespace(context.declarations.operators) if is_wanted else ""
+
+
+def generated_scope(namespace: str) -> str:
+    return f"{namespace_name(namespace)}::generated"
+
+
+def with_distinct_cpp_names(operators: Sequence[Operator]) -> Sequence[Operator]:
+    """ATen puts all namespaces into `at`. Where two would meet there, the later's C++ names say whose they are."""
+    if len({operator.schema.namespace for operator in operators}) < 2:
+        return operators
+    owners: dict[object, str] = {}
+    later = set()
+    for schema in sorted((operator.schema for operator in operators), key=lambda s: s.namespace != ATEN):
+        for claim in schema.identifier, (schema.stem, cpp_parameters(schema.signature)[0]):
+            if owners.setdefault(claim, schema.namespace) != schema.namespace:
+                later.add((schema.namespace, schema.root))
+    return [
+        operator._replace(
+            schema=Schema(schema.name, schema.overload_name, schema.signature, f"{schema.namespace}_")
+        )
+        if ((schema := operator.schema).namespace, schema.root) in later
+        else operator
+        for operator in operators
+    ]
+
+
+def give_homes(draft: Draft, context: Context) -> Draft:
+    foreign = [operator for operator in draft.model.operators if operator.schema.namespace != ATEN]
+    if not foreign or context.purpose is Purpose.READ:
+        return draft
+    if draft.model.library:
+        # `form_view_groups` reports what is wrong with them.
+        copies = [
+            group.copy for group in view_groups(foreign, draft.tainted, Diagnostics()) if group.generates_copy
+        ]
+        grouped = {member.schema for family in filter(is_group, draft.families) for member in family.values()}
+        moved = {
+            operator.schema: _in_library(operator, operator in copies, operator.schema in grouped)
+            for operator in foreign
+        }
+    else:
+        moved = {operator.schema: _beside_aten(operator) for operator in foreign}
+    families = [
+        {kind: moved.get(member.schema, member) for kind, member in family.items()}
+        for family in draft.families
+    ]
+    operators = [moved.get(operator.schema, operator) for operator in draft.model.operators]
+    return draft._replace(families=families).with_operators(operators)
+
+
+def _beside_aten(operator: Operator) -> Operator:
+    """In `at::native`, a kernel would hide the class or the constant that has its name."""
+    kernels = {
+        key: kernel._replace(name=f"op_{kernel.name}") if hides_member_of_at(kernel) else kernel
+        for key, kernel in operator.kernels.items()
+    }
+    return operator._replace(kernels=kernels)
+
+
+def _in_library(operator: Operator, is_view_copy: bool, is_grouped: bool) -> Operator:
+    namespace = operator.schema.namespace
+
+    def scope(key: str, kernel: Kernel) -> str:
+        if operator.is_generated or (is_view_copy and key == NON_FUNCTIONAL):
+            return generated_scope(namespace)
+        return f"{namespace_name(namespace)}::native" if kernel.scope == _DEFAULT_SCOPE else kernel.scope
+
+    base = operator.structured_inherits
+    return operator._replace(
+        kernels={key: Kernel(kernel.name, scope(key, kernel)) for key, kernel in operator.kernels.items()},
+        tags=_tags(operator, is_grouped),
+        is_function=True,
+        structured_inherits=f"at::{base}" if base and "::" not in base else base,
+        description=_description(operator),
+    )
+
+
+def _tags(operator: Operator, is_grouped: bool) -> frozenset[str]:
+    """PyTorch rewrites calls on the strength of `inplace` and `out`, so a name alone must not imply them."""
+    signature = operator.schema.signature
+    holds = {
+        "inplace": is_inplace_form(signature),
+        # Inductor 2.13 would call it for the functional form, with its arguments repeated or reordered.
+        "out": is_out_form(signature) and not is_grouped,
+    }
+    return frozenset(tag for tag in operator.tags if holds.get(tag, True))
+
+
+def _description(operator: Operator) -> str:
+    if operator.is_generated:
+        return ""
+    span = operator.origin.key("func")
+    lines = span.source.lines
+    first = next(
+        (number for number in reversed(range(span.line)) if lines[number].lstrip().startswith("-")), 0
+    )
+    comments = takewhile(lambda line: line.startswith("#"), map(str.strip, reversed(lines[:first])))
+    return "\n".join(reversed([comment.lstrip("#").removeprefix(" ") for comment in comments])).strip()
