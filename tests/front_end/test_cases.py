@@ -61,7 +61,7 @@ def test_one_run_reports_every_mistake(with_broken_yaml, tmp_path):
 
 def test_independent_mistakes_in_one_entry(tmp_path):
     text = """\
-- func: ripple(Tenser self, flaot rate, int new=1.5) -> Tesnor
+- func: ripple(Tenser self, flaot rate, int lambda=1.5) -> Tesnor
   variant: method
   structured_delegate: ripple.out
   device_guard: Flase
@@ -74,7 +74,9 @@ def test_independent_mistakes_in_one_entry(tmp_path):
     cpu: crest
 """
     messages = [message.message for message in errors_in(write(tmp_path, text))]
-    words = "Tenser flaot 'new' 1.5 Tesnor 'variant' ripple.out Flase CDUA ripple-cuda croe pointwize ')' cpu"
+    words = (
+        "Tenser flaot 'lambda' 1.5 Tesnor 'variant' ripple.out Flase CDUA ripple-cuda croe pointwize ')' cpu"
+    )
     assert len(messages) == len(words.split())
     assert all(any(word in message for message in messages) for word in words.split())
 

@@ -30,8 +30,7 @@ def build(opforge, tmp_path):
             "2:9: error: 'g' is not in the library's namespace",
         ),
         ("- func: json::f(Tensor x) -> Tensor", "1:9: error: a library cannot be named 'json'"),
-        ("- func: lib::native(Tensor x) -> Tensor", "1:9: error: the generated code needs the name 'native'"),
-        ("- func: lib::call(Tensor x) -> Tensor", "1:9: error: the generated code needs the name 'call'"),
+        ("- func: lib::torch(Tensor x) -> Tensor", "1:9: error: the generated code needs the name 'torch'"),
         ("- func: lib::from(Tensor x) -> Tensor", "1:9: error: the name 'from' holds a Python keyword"),
         (
             "- func: lib::f(int n, Dict(str, Tensor) x) -> ()",
@@ -131,7 +130,7 @@ def test_a_package_of_the_authors_is_not_overwritten(build, tmp_path):
     assert module.read_text() == "mine = 1\n"
 
 
-@pytest.mark.parametrize("name", ["my-ops", "class", "int", "math", "torch", "_ops", "../up"])
+@pytest.mark.parametrize("name", ["my-ops", "class", "errno", "NULL", "math", "torch", "_ops", "../up"])
 def test_new_refuses_a_name_that_cannot_work(opforge, tmp_path, name):
     assert f"cannot be named '{name}'" in opforge("new", name, status=1, cwd=tmp_path).stderr
     assert not list(tmp_path.iterdir())

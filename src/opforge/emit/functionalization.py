@@ -76,7 +76,7 @@ def _rewritten(mutation: Mutation, prototype: Prototype, home: Home, returned: s
     operator, functional, updates, _ = mutation
     signature, goal = operator.schema.signature, home.lowering.dispatcher(functional)
     out = prototype.name_of[signature.outs[0].name] if signature.outs else ""
-    given = options_of(f"opforge::inside({out})") if functional.schema.signature.options else {}
+    given = options_of(f"opforge::inside({out})", functional.schema.signature)
     if Quirk.DTYPE_FROM_OUT in operator.quirks:
         given["dtype"] = f"dtype.value_or({out}.scalar_type())"
     arguments = ", ".join(arguments_for(prototype.parameters, goal.parameters, given))

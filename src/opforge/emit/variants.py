@@ -72,7 +72,7 @@ def out_kernel(group: Group, home: Home) -> str:
     functional, signature = group.functional, group.out.schema.signature
     prototype = home.lowering.dispatcher(group.out).avoiding(VARIANT_HELPERS)
     outs, result = [prototype.name_of[out.name] for out in signature.outs], Names(prototype).fresh("_result")
-    given = options_of(outs[0]) if functional.schema.signature.options else None
+    given = options_of(outs[0], functional.schema.signature)
     arguments = arguments_for(prototype.parameters, home.lowering.dispatcher(functional).parameters, given)
     statements = [f"auto {result} = {home.stub(functional)}::call({', '.join(arguments)});"]
     for index, out in enumerate(outs):

@@ -133,9 +133,8 @@ class Wrappers:
     def _via_functional(self, operator: Operator, group: Group, prototype: Prototype) -> list[str]:
         signature, functional = operator.schema.signature, self._lowering.dispatcher(group.functional)
         name_of, value = prototype.name_of, Names(prototype).fresh("_result")
-        given = (
-            options_of(name_of[signature.outs[0].name]) if group.functional.schema.signature.options else None
-        )
+        out = name_of[signature.outs[0].name] if signature.outs else ""
+        given = options_of(out, group.functional.schema.signature)
         arguments = ", ".join(arguments_for(prototype.parameters, functional.parameters, given))
         statements = [f"auto {value} = {wrapper_name(group.functional.schema)}({arguments});"]
         count = len(group.functional.schema.returns)

@@ -74,6 +74,10 @@ def function_name_in_at(stem: str) -> str:
     return f"op_{stem}" if is_taken else function_name(stem)
 
 
+def method_name(stem: str) -> str:
+    return f"op_{stem}" if stem in TAKEN_NAMES["Tensor"] or stem == "int64_t" or objection(stem) else stem
+
+
 def namespace_name(namespace: str) -> str:
     """That of a library."""
     return f"ops_{namespace}" if namespace in TAKEN_NAMES["global"] or objection(namespace) else namespace

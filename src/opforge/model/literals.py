@@ -27,6 +27,10 @@ _DTYPES = [
         *("Float8_e8m0fnu float8_e8m0fnu", "Float4_e2m1fn_x2 float4_e2m1fn_x2"),
     )
 ]
+# By enumerator, the name that says its width, as in `torch.float32`.
+DTYPE_NAMES: Final = {
+    enumerator: max(names, key=lambda name: name[-1].isdigit()) for enumerator, *names in _DTYPES
+}
 _REDUCTIONS = {"Mean": "Mean"}
 
 # By type, each word that the runtime reads, with its C++ enumerator. Some have a number but no name.

@@ -3,7 +3,7 @@
 # Only a structured operator has a header of this name.
 - func: ripple_meta(Tensor self) -> Tensor
 
-- func: cpu(Tensor self) -> Tensor
+- func: indexing(Tensor self) -> Tensor
   variants: method
 
 - func: hop.int(Tensor self, int steps, Tensor base, Tensor options) -> Tensor

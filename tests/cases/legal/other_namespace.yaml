@@ -5,9 +5,9 @@
 
 - func: mylib::write_out(Tensor($0! -> ) x, *, Tensor(a!) out, int last=0) -> ()
 
-- func: mylib::lookup(Dict(str, Tensor) table, (int, int) pair, int[][] rows, Any extra) -> bool[]
+- func: mylib::lookup(str[] table, int[][] rows) -> bool[]
 
-- func: mylib::run(__torch__.torch.classes.mylib.Plan plan, Tensor(a|b) x) -> Tensor(a)
+- func: mylib::run(Tensor(a|b) x) -> Tensor(a)
 
 - func: mylib::peel(Tensor(a) x) -> Tensor(a)
 

@@ -1,2 +1,2 @@
 # mended
-- func: mylib::ripple(Dict(int, Tensor) named) -> ()
+- func: mylib::ripple(Tensor[] named) -> ()

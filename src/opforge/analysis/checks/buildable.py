@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
 from opforge.analysis.draft import Context, Draft, Purpose
 from opforge.diagnostics import Span
 from opforge.model.cpp_names import TAKEN_NAMES
 from opforge.model.dispatch import Kernel
 from opforge.model.model import Model
+from opforge.model.operator import Operator
+from opforge.model.schema import ATEN
+from opforge.model.types import ATEN_TYPES, OPTIONAL_TENSOR_LIST, TENSOR, TENSOR_LIST, Type
+
+_Fault = tuple[Span, str, str | None]
 
 
 def check_buildable(draft: Draft, context: Context) -> Draft:
@@ -23,5 +29,54 @@ def hides_member_of_at(kernel: Kernel) -> bool:
     return kernel.scope.startswith("at::") and kernel.name in TAKEN_NAMES["at"] and not kernel.name.islower()
 
 
-def _faults(model: Model, purpose: Purpose) -> Iterator[tuple[Span, str, str | None]]:
-    yield from ()
+def _faults(model: Model, purpose: Purpose) -> Iterator[_Fault]:
+    is_mixed = (
+        len({operator.schema.namespace for operator in model.operators} - {ATEN}) > 0 and not model.library
+    )
+    for operator in model.operators:
+        if operator.is_generated:
+            continue
+        yield from _kernel_faults(operator)
+        # `check_library` has seen to a library's types. Beside other namespaces, only ATen can be at fault.
+        if operator.schema.namespace == ATEN or (is_mixed and purpose is Purpose.ATEN):
+            yield from _type_faults(operator)
+    for mutation in () if model.library else model.mutations:
+        for written in mutation.operator.schema.signature.mutated:
+            if written.type not in (TENSOR, TENSOR_LIST) and (mutation.registered or purpose is Purpose.ATEN):
+                message = f"ATen cannot functionalize a write to the {written.type} '{written.name}'"
+                yield mutation.operator.argument_span(written), message, "write to a Tensor or a Tensor[]"
+
+
+def _kernel_faults(operator: Operator) -> Iterator[_Fault]:
+    for kernel in operator.kernels.values():
+        outer = kernel.scope.partition("::")[0]
+        if hides_member_of_at(kernel) or kernel.name in ("Tensor", "Scalar", "int64_t"):
+            message = f"the kernel '{kernel.name}' would hide the class or the constant of that name"
+            yield operator.origin.value("dispatch", kernel.name), message, "rename it"
+        elif outer != "at" and outer in TAKEN_NAMES["global"]:
+            message = f"the kernel's namespace '{outer}' is the name of a C function, type or variable"
+            yield operator.origin.value("dispatch", outer), message, "rename it"
+
+
+def _type_faults(operator: Operator) -> Iterator[_Fault]:
+    for index, argument in enumerate(operator.schema.arguments):
+        if not _is_argument(argument.type):
+            yield operator.origin.argument(index), f"ATen's C++ cannot take a '{argument.type}'", None
+    for index, result in enumerate(operator.schema.returns):
+        if not _is_result(result.type):
+            yield operator.origin.result(index), f"ATen's C++ cannot return a '{result.type}'", None
+
+
+@cache
+def _is_argument(type: Type) -> bool:
+    if type.core not in ATEN_TYPES and type.core != "complex":
+        return False
+    given = type.required
+    if type.has_symint:
+        return given.depth == 0 or given.element.depth == 0
+    return not (type.is_optional and given is OPTIONAL_TENSOR_LIST)
+
+
+@cache
+def _is_result(type: Type) -> bool:
+    return type.core in ATEN_TYPES or type.core == "complex"

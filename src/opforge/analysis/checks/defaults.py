@@ -1,4 +1,4 @@
-"""Whether a default fits its argument's type, and means the same in C++ as to the runtime."""
+"""Whether a default fits its argument's type, and means to the runtime what it seems to."""
 
 from __future__ import annotations
 
@@ -44,6 +44,9 @@ def _fits(literal: str, type: Type) -> bool:
     if type.name == OPTIONAL:
         return literal == "None" or _fits(literal, type.element)
     if type.name != LIST:
+        if type.name == "DeviceIndex" and re.fullmatch(_INTEGER, literal):
+            # It has 8 bits in C++.
+            return len(literal) < 5 and -128 <= _cpp_value(literal) < 128
         return literal in ENUM_VALUES.get(type.name, ()) or (
             type.name in _LITERALS and re.fullmatch(_LITERALS[type.name], literal) is not None
         )
@@ -66,9 +69,7 @@ def misread_default(argument: Argument) -> Fault | None:
     read = default_value(default, argument.type)
     for literal, value in zip(literals, read if isinstance(read, list) else [read]):
         if not literal.isidentifier() and value != (in_cpp := _cpp_value(literal)):
-            message = (
-                f"the default {literal} of '{argument.name}' is {in_cpp} in C++, but {value} to the runtime"
-            )
+            message = f"the default {literal} of '{argument.name}' looks like {in_cpp}, but is {value} to the runtime"
             return message, f"write {in_cpp}"
     return None
 

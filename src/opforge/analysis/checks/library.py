@@ -206,20 +206,22 @@ def _carries_dispatch_keys(argument: Argument) -> bool:
 
 def _type_faults(operator: Operator) -> Iterator[tuple[Span, str]]:
     for index, argument in enumerate(operator.schema.arguments):
-        if not can_pass(argument.type):
+        if not _can_pass(argument.type):
             yield operator.origin.argument(index), f"a library's operator cannot take a '{argument.type}'"
     for index, result in enumerate(operator.schema.returns):
-        if not can_pass(result.type):
+        if not _can_pass(result.type):
             yield operator.origin.result(index), f"a library's operator cannot return a '{result.type}'"
 
 
-def can_pass(type: Type) -> bool:
+def _can_pass(type: Type) -> bool:
     given = type.required
     if given.name != LIST:
         # C++ has one type for `Generator` and `Generator?`, and the dispatcher takes it for the second.
         return given.name in _PLAIN_TYPES and type.name != "Generator"
-    return given.element.text in _LIST_ITEMS and not (
-        type.name == OPTIONAL and given.element.name == OPTIONAL
+    return (
+        given.size != 0
+        and given.element.text in _LIST_ITEMS
+        and not (type.name == OPTIONAL and given.element.name == OPTIONAL)
     )
 
 

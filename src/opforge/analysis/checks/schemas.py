@@ -186,7 +186,7 @@ def _name_fault(operator: Operator) -> Fault | None:
         return f"'{stem}' ends in '_out', which C++ reserves for out variants", f"name it '{stem[:-4]}.out'"
     if reason := _objection(stem, in_aten=True) or objection(stem):
         return f"'{stem}' is {reason}, so it cannot be a name", None
-    if function_name_in_at(stem) != stem:
+    if operator.is_function and function_name_in_at(stem) != stem:
         return (
             f"the function 'at::{stem}' would clash with the namespace, class or constant of that name",
             "rename it",

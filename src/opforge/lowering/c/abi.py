@@ -10,6 +10,7 @@ from functools import cache
 from typing import Final, NamedTuple
 
 from opforge.diagnostics import Diagnostics
+from opforge.model.cpp_names import TAKEN_NAMES, objection, variable_name
 from opforge.model.operator import Operator
 from opforge.model.schema import Schema, Signature
 from opforge.model.types import LIST, OPTIONAL, Argument
@@ -40,8 +41,8 @@ _NULLABLE = {"tensor", "string", "generator", "storage"}
 _LISTED = {"tensor", "scalar", "int", "float", "bool", "string"}
 _RETURNED = {"Tensor", "Tensor[]", "Scalar", "int", "int[]", "SymInt", "float", "bool", "SymBool"}
 _RETURNED |= {"ScalarType", "Layout", "MemoryFormat", "QScheme", "Device"}
-# What C reserves beyond C++, what its compilers and headers define, and what the generated code uses.
-_RESERVED = {"restrict", "typeof", "linux", "unix", "errno", "complex", "I", "NULL", "int64_t"}
+# What the bindings' own functions, types and macros start with.
+_OWN_PREFIXES = ("opf_", "ml_", "caml_", "byte_")
 
 
 class CType(NamedTuple):
@@ -93,7 +94,7 @@ def lower_operators(operators: Iterable[Operator], diagnostics: Diagnostics) -> 
     for operator in operators:
         schema = operator.schema
         if lowered := _lower(schema.signature):
-            functions.append(CFunction(schema, f"{schema.namespace}_{schema.identifier}", *lowered))
+            functions.append(CFunction(schema, _symbol(schema), *lowered))
             continue
         fix = "choose the other operators with --ops"
         for argument in schema.arguments:
@@ -108,17 +109,30 @@ def lower_operators(operators: Iterable[Operator], diagnostics: Diagnostics) -> 
     return functions
 
 
+def _symbol(schema: Schema) -> str:
+    name = f"{schema.namespace}_{schema.identifier}"
+    is_taken = name in TAKEN_NAMES["global"] or objection(name) or name.lower().startswith(_OWN_PREFIXES)
+    return f"op_{name}" if is_taken else name
+
+
+def _variable(name: str) -> str:
+    # `complex` is a macro of C's <complex.h>.
+    return f"arg_{name}" if name == "complex" or name.lower().startswith("opf_") else variable_name(name)
+
+
 @cache
 def _lower(signature: Signature) -> tuple[tuple[CValue, ...], tuple[CValue, ...]] | None:
-    wanted = [(argument.name, _argument_type(argument), argument) for argument in signature.arguments]
+    wanted = [
+        (_variable(argument.name), _argument_type(argument), argument) for argument in signature.arguments
+    ]
     for index, result in enumerate(signature.returns):
         name = "result" if len(signature.returns) == 1 else f"result_{result.name or index}"
         wanted.append((name, _result_type(result), result))
-    values, taken = [], set(_RESERVED)
+    values, taken = [], set[str]()
     for name, type, source in wanted:
         if type is None:
             return None
-        while name in taken or (name.lower().startswith("opf_") and not name.endswith("_")):
+        while name in taken:
             name += "_"
         taken.add(name)
         values.append(CValue(name, type, source))

@@ -10,7 +10,7 @@ from opforge.lowering.cpp.cpp_type import (
     VOID,
     cpp_type,
 )
-from opforge.lowering.cpp.prototypes import Dialect, Parameter, Prototype, free_name
+from opforge.lowering.cpp.prototypes import Dialect, Parameter, Prototype, free_name, trailing_defaults
 from opforge.lowering.cpp.types import Convention, Style
 from opforge.model.defaults import Constant
 from opforge.model.groups import Group
@@ -73,7 +73,9 @@ class Lowering:
             for option in signature.options:
                 optional = make_argument(option.name, make_type(OPTIONAL, option.type.required))
                 parameters[signature.arguments.index(option)] = dialect[optional].with_default("{}")
-            prototype = Prototype(dialect.returns(signature.returns), parameters, defaults=not signature.outs)
+            prototype = Prototype(
+                dialect.returns(signature.returns), trailing_defaults(parameters), defaults=not signature.outs
+            )
             self._native[key] = prototype
         return prototype
 
@@ -97,17 +99,19 @@ class Lowering:
         signature, goal = operator.schema.signature, self.dispatcher(operator)
         faithful = self.dispatcher(operator, symint)
         parameters = list(faithful.parameters)
+        # TensorOptions may leave any of the four unset.
+        folds = signature.options and all(option.type.is_optional for option in signature.options)
         if hidden := operator.cpp_no_default_args:
             parameters = [p.with_default(None) if p.key in hidden else p for p in parameters]
         if signature.outs:
             parameters = parameters[len(signature.inputs) :] + parameters[: len(signature.inputs)]
-        elif signature.options:
+        elif folds:
             start = signature.arguments.index(signature.options[0])
             name = free_name("options", faithful.name_of.values())
             parameters[start : start + 4] = [
                 Parameter(name, TENSOR_OPTIONS, _options_default(signature), key=OPTIONS)
             ]
-        convenient = Prototype(faithful.result, parameters, defaults=True)
+        convenient = Prototype(faithful.result, trailing_defaults(parameters), defaults=True)
         suffix = "_symint" if symint else ""
         call = forward(faithful, goal)
         if signature.outs:
@@ -115,7 +119,7 @@ class Lowering:
                 ApiForm(f"{suffix}_out", symint, convenient, call),
                 ApiForm(f"{suffix}_outf", symint, faithful, call),
             ]
-        if signature.options:
+        if folds:
             folded = ApiForm(suffix, symint, convenient, forward(convenient, goal))
             return [folded, ApiForm(suffix, symint, faithful, call)]
         return [ApiForm(suffix, symint, convenient, call)]

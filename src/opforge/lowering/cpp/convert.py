@@ -27,6 +27,7 @@ from opforge.lowering.cpp.cpp_type import (
     vector,
 )
 from opforge.lowering.cpp.prototypes import Parameter, Prototype
+from opforge.model.schema import Signature
 
 # The key of the parameter that gathers dtype, layout, device and pin_memory. No argument can have it.
 OPTIONS: Final = "<options>"
@@ -99,11 +100,13 @@ def _unpacked_options(have: Mapping[str, Parameter]) -> dict[str, str]:
     return parts
 
 
-def options_of(tensor: str) -> dict[str, str]:
+def options_of(tensor: str, functional: Signature) -> dict[str, str]:
     """An out variant lacks its functional variant's options, and takes them from its out argument."""
+    if not functional.options:
+        return {}
     return {
         "dtype": f"{tensor}.scalar_type()",
         "layout": f"{tensor}.layout()",
         "device": f"{tensor}.device()",
-        "pin_memory": "::std::nullopt",
+        "pin_memory": "::std::nullopt" if functional.options[-1].type.is_optional else "false",
     }

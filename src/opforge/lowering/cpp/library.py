@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from opforge.diagnostics import Span
-from opforge.lowering.cpp.conventions import ApiForm, Lowering
+from opforge.lowering.cpp.conventions import Lowering
 from opforge.lowering.cpp.cpp_type import (
     AT_TENSOR,
     CppType,
@@ -15,13 +14,13 @@ from opforge.lowering.cpp.cpp_type import (
     one_result,
 )
 from opforge.lowering.cpp.defaults import default_expression, spelled_out
-from opforge.lowering.cpp.prototypes import Dialect, Parameter, Prototype
+from opforge.lowering.cpp.prototypes import Dialect, Prototype
 from opforge.lowering.cpp.types import Style, argument_type, value_type
 from opforge.model.defaults import Items
 from opforge.model.groups import returns_only_written_tensors
 from opforge.model.operator import Operator
 from opforge.model.schema import Signature
-from opforge.model.types import OPTIONAL, TENSOR, Argument
+from opforge.model.types import TENSOR, Argument
 
 
 class Obligation(NamedTuple):
@@ -66,15 +65,6 @@ class LibraryLowering(Lowering):
         """With no defaults, so that the declaration is what its author writes."""
         return self.dispatcher(operator, symint)
 
-    def api(self, operator: Operator) -> list[ApiForm]:
-        # TensorOptions may leave any of the four unset.
-        folds = all(option.type.name == OPTIONAL for option in operator.schema.signature.options)
-        return [
-            form._replace(prototype=_with_trailing_defaults(form.prototype))
-            for form in super().api(operator)
-            if folds or all(parameter.argument for parameter in form.prototype.parameters)
-        ]
-
 
 def _returns(signature: Signature, style: Style) -> CppType:
     if _returns_references(signature, style):
@@ -93,12 +83,3 @@ def _returns_references(signature: Signature, style: Style) -> bool:
     if len(results) == 1 and arguments[0].writes and arguments[0].type is TENSOR:
         return returned == arguments[:1]
     return not style.const_ref and returned == arguments[-len(results) :]
-
-
-def _with_trailing_defaults(prototype: Prototype) -> Prototype:
-    if prototype.declaration == prototype.definition:
-        return prototype
-    parameters: Sequence[Parameter] = prototype.parameters
-    required = max((index for index, given in enumerate(parameters) if given.default is None), default=0)
-    leading = [parameter.with_default(None) for parameter in parameters[:required]]
-    return Prototype(prototype.result, [*leading, *parameters[required:]], defaults=True)

@@ -9,6 +9,7 @@ from opforge.lowering.cpp.cpp_type import CppType, one_result
 from opforge.lowering.cpp.defaults import default_expression
 from opforge.lowering.cpp.types import Style, argument_type, result_type
 from opforge.model.cpp_names import variable_name
+from opforge.model.defaults import Items
 from opforge.model.types import Argument
 
 
@@ -96,6 +97,14 @@ class Prototype:
         return Prototype(self.result, parameters, defaults=self.declaration != self.definition)
 
 
+def trailing_defaults(parameters: list[Parameter]) -> list[Parameter]:
+    """C++ allows no default before a parameter that has none."""
+    first = len(parameters)
+    while first and parameters[first - 1].default is not None:
+        first -= 1
+    return [p if p.default is None else p.with_default(None) for p in parameters[:first]] + parameters[first:]
+
+
 def free_name(wanted: str, taken: Collection[str]) -> str:
     while wanted in taken:
         wanted += "_"
@@ -120,7 +129,12 @@ class Dialect(dict[Argument, Parameter]):
 
     def _default(self, argument: Argument) -> str | None:
         default = argument.value
-        return default and default_expression(default, argument.type, self.style)
+        if default is None:
+            return None
+        # Neither a c10::List nor a std::optional can be made from a list's items.
+        if isinstance(default, Items) and self._type(argument).name in ("c10::List", "::std::optional"):
+            return None
+        return default_expression(default, argument.type, self.style)
 
     def parameters(self, arguments: Iterable[Argument]) -> list[Parameter]:
         return [self[argument] for argument in arguments]

@@ -11,6 +11,8 @@ from opforge.emit.writer import (
     forwarder,
 )
 from opforge.lowering.cpp.text import schema_comment
+from opforge.model.cpp_names import method_name
+from opforge.model.operator import Operator
 from opforge.targets.aten.build import Build
 
 
@@ -25,7 +27,7 @@ def _tensor_body(build: Build) -> str:
             continue
         comment, stem, stub = (
             schema_comment(operator.schema),
-            build.home.api_stem(operator),
+            _stem(build, operator),
             build.home.stub(operator),
         )
         for suffix, _, prototype, call in build.lowering.methods(operator):
@@ -41,4 +43,12 @@ def _tensor_body(build: Build) -> str:
         with_includes(header, "#include <ATen/core/Reduction.h>\n")
         if "=at::Reduction" in declared
         else header
+    )
+
+
+def _stem(build: Build, operator: Operator) -> str:
+    return (
+        build.home.api_stem(operator)
+        if operator.manual_cpp_binding
+        else method_name(operator.schema.cpp_stem)
     )

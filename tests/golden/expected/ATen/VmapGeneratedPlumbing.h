@@ -4,125 +4,145 @@
 #include <ATen/Operators.h>
 #include <ATen/functorch/PlumbingHelper.h>
 
+namespace opforge {
+
+// A tensor as a batching rule takes it: the data, and which of its dimensions is the batch.
+template <class T>
+struct Batch {
+  T data;
+  std::optional<int64_t> dim;
+};
+
+// The innermost vmap. While this lives, calls do not come back to the batching rules.
+class Vmap {
+ public:
+  // The label is part of the message for a tensor that has escaped its vmap.
+  explicit Vmap(const char* label) {
+    const auto layer = at::functorch::maybeCurrentDynamicLayer();
+    at::functorch::vmap_check_escaped(layer, label);
+    level_ = layer->layerId();
+  }
+
+  template <class... Tensors>
+  bool maps_over(const Tensors&... tensors) const {
+    return (has_batch(tensors) || ...);
+  }
+
+  Batch<at::Tensor> open(const at::Tensor& tensor) const {
+    auto parts = at::functorch::unwrapTensorAtLevel(tensor, level_);
+    return {std::move(std::get<0>(parts)), std::get<1>(parts)};
+  }
+
+  Batch<std::optional<at::Tensor>> open(const std::optional<at::Tensor>& tensor) const {
+    if (!tensor) {
+      return {};
+    }
+    auto batch = open(*tensor);
+    return {std::move(batch.data), batch.dim};
+  }
+
+  // A rule's results hold each tensor, or list of them, just before its batch dimension.
+  template <size_t Index, class Results>
+  auto close(Results& results) const {
+    auto& data = std::get<Index>(results);
+    if constexpr (std::is_convertible_v<decltype(data), at::Tensor>) {
+      return at::functorch::makeBatched(data, std::get<Index + 1>(results), level_);
+    } else {
+      return at::functorch::makeBatchedVector(data, std::get<Index + 1>(results), level_);
+    }
+  }
+
+ private:
+  template <class Tensors>
+  bool has_batch(const Tensors& tensors) const {
+    return at::functorch::isBatchedAtLevel(tensors, level_);
+  }
+
+  bool has_batch(const std::optional<at::TensorList>& tensors) const {
+    return tensors && has_batch(*tensors);
+  }
+
+  c10::impl::ExcludeDispatchKeyGuard outside_{c10::DispatchKey::FuncTorchBatched};
+  int64_t level_;
+};
+
+} // namespace opforge
+
 namespace at::functorch {
 
 template <typename batch_rule_t, batch_rule_t batch_rule>
 at::Tensor glaze_generated_plumbing(const at::Tensor & self, at::IntArrayRef window, const ::std::optional<at::Tensor> & mask) {
-  const c10::impl::ExcludeDispatchKeyGuard _unbatched(DispatchKey::FuncTorchBatched);
-  const auto _layer = maybeCurrentDynamicLayer();
-  vmap_check_escaped(_layer, "gen_vmap_plumbing");
-  const int64_t _level = _layer->layerId();
-  if (!isBatchedAtLevel(self, _level) && !isBatchedAtLevel(mask, _level)) {
-    return at::_ops::glaze::call(self, window, mask);
-  }
-  auto [_self_value, _self_dim] = unwrapTensorAtLevel(self, _level);
-  std::optional<Tensor> _mask_value;
-  std::optional<int64_t> _mask_dim;
-  if (mask) std::tie(_mask_value, _mask_dim) = unwrapTensorAtLevel(*mask, _level);
-  auto _results = batch_rule(_self_value, _self_dim, window, _mask_value, _mask_dim);
-  return makeBatched(std::get<0>(_results), std::get<1>(_results), _level);
+  const opforge::Vmap _vmap("gen_vmap_plumbing");
+  if (!_vmap.maps_over(self, mask)) return at::_ops::glaze::call(self, window, mask);
+  auto _self = _vmap.open(self);
+  auto _mask = _vmap.open(mask);
+  auto _results = batch_rule(_self.data, _self.dim, window, _mask.data, _mask.dim);
+  return _vmap.close<0>(_results);
 }
 
 template <typename batch_rule_t, batch_rule_t batch_rule>
 at::Tensor & glaze__generated_plumbing(at::Tensor & self, at::IntArrayRef window, const ::std::optional<at::Tensor> & mask) {
-  const c10::impl::ExcludeDispatchKeyGuard _unbatched(DispatchKey::FuncTorchBatched);
-  const auto _layer = maybeCurrentDynamicLayer();
-  vmap_check_escaped(_layer, "gen_vmap_inplace_plumbing");
-  const int64_t _level = _layer->layerId();
-  if (!isBatchedAtLevel(self, _level) && !isBatchedAtLevel(mask, _level)) {
-    return at::_ops::glaze_::call(self, window, mask);
-  }
-  auto [_self_value, _self_dim] = unwrapTensorAtLevel(self, _level);
-  std::optional<Tensor> _mask_value;
-  std::optional<int64_t> _mask_dim;
-  if (mask) std::tie(_mask_value, _mask_dim) = unwrapTensorAtLevel(*mask, _level);
-  batch_rule(_self_value, _self_dim, window, _mask_value, _mask_dim);
+  const opforge::Vmap _vmap("gen_vmap_inplace_plumbing");
+  if (!_vmap.maps_over(self, mask)) return at::_ops::glaze_::call(self, window, mask);
+  auto _self = _vmap.open(self);
+  auto _mask = _vmap.open(mask);
+  batch_rule(_self.data, _self.dim, window, _mask.data, _mask.dim);
   return self;
 }
 
 template <typename batch_rule_t, batch_rule_t batch_rule>
 at::Tensor blend_generated_plumbing(const at::Tensor & self, const at::Tensor & other, const at::Scalar & weight) {
-  const c10::impl::ExcludeDispatchKeyGuard _unbatched(DispatchKey::FuncTorchBatched);
-  const auto _layer = maybeCurrentDynamicLayer();
-  vmap_check_escaped(_layer, "gen_vmap_plumbing");
-  const int64_t _level = _layer->layerId();
-  if (!isBatchedAtLevel(self, _level) && !isBatchedAtLevel(other, _level)) {
-    return at::_ops::blend::call(self, other, weight);
-  }
-  auto [_self_value, _self_dim] = unwrapTensorAtLevel(self, _level);
-  auto [_other_value, _other_dim] = unwrapTensorAtLevel(other, _level);
-  auto _results = batch_rule(_self_value, _self_dim, _other_value, _other_dim, weight);
-  return makeBatched(std::get<0>(_results), std::get<1>(_results), _level);
+  const opforge::Vmap _vmap("gen_vmap_plumbing");
+  if (!_vmap.maps_over(self, other)) return at::_ops::blend::call(self, other, weight);
+  auto _self = _vmap.open(self);
+  auto _other = _vmap.open(other);
+  auto _results = batch_rule(_self.data, _self.dim, _other.data, _other.dim, weight);
+  return _vmap.close<0>(_results);
 }
 
 template <typename batch_rule_t, batch_rule_t batch_rule>
 at::Tensor & nudge__generated_plumbing(at::Tensor & self, at::TensorList others) {
-  const c10::impl::ExcludeDispatchKeyGuard _unbatched(DispatchKey::FuncTorchBatched);
-  const auto _layer = maybeCurrentDynamicLayer();
-  vmap_check_escaped(_layer, "gen_vmap_inplace_plumbing");
-  const int64_t _level = _layer->layerId();
-  if (!isBatchedAtLevel(self, _level) && !isBatchedAtLevel(others, _level)) {
-    return at::_ops::nudge_::call(self, others);
-  }
-  auto [_self_value, _self_dim] = unwrapTensorAtLevel(self, _level);
-  batch_rule(_self_value, _self_dim, others);
+  const opforge::Vmap _vmap("gen_vmap_inplace_plumbing");
+  if (!_vmap.maps_over(self, others)) return at::_ops::nudge_::call(self, others);
+  auto _self = _vmap.open(self);
+  batch_rule(_self.data, _self.dim, others);
   return self;
 }
 
 template <typename batch_rule_t, batch_rule_t batch_rule>
 at::Tensor peel_generated_plumbing(const at::Tensor & self, int64_t dim) {
-  const c10::impl::ExcludeDispatchKeyGuard _unbatched(DispatchKey::FuncTorchBatched);
-  const auto _layer = maybeCurrentDynamicLayer();
-  vmap_check_escaped(_layer, "gen_vmap_plumbing");
-  const int64_t _level = _layer->layerId();
-  if (!isBatchedAtLevel(self, _level)) {
-    return at::_ops::peel::call(self, dim);
-  }
-  auto [_self_value, _self_dim] = unwrapTensorAtLevel(self, _level);
-  auto _results = batch_rule(_self_value, _self_dim, dim);
-  return makeBatched(std::get<0>(_results), std::get<1>(_results), _level);
+  const opforge::Vmap _vmap("gen_vmap_plumbing");
+  if (!_vmap.maps_over(self)) return at::_ops::peel::call(self, dim);
+  auto _self = _vmap.open(self);
+  auto _results = batch_rule(_self.data, _self.dim, dim);
+  return _vmap.close<0>(_results);
 }
 
 template <typename batch_rule_t, batch_rule_t batch_rule>
 at::Tensor peel_copy_generated_plumbing(const at::Tensor & self, int64_t dim) {
-  const c10::impl::ExcludeDispatchKeyGuard _unbatched(DispatchKey::FuncTorchBatched);
-  const auto _layer = maybeCurrentDynamicLayer();
-  vmap_check_escaped(_layer, "gen_vmap_plumbing");
-  const int64_t _level = _layer->layerId();
-  if (!isBatchedAtLevel(self, _level)) {
-    return at::_ops::peel_copy::call(self, dim);
-  }
-  auto [_self_value, _self_dim] = unwrapTensorAtLevel(self, _level);
-  auto _results = batch_rule(_self_value, _self_dim, dim);
-  return makeBatched(std::get<0>(_results), std::get<1>(_results), _level);
+  const opforge::Vmap _vmap("gen_vmap_plumbing");
+  if (!_vmap.maps_over(self)) return at::_ops::peel_copy::call(self, dim);
+  auto _self = _vmap.open(self);
+  auto _results = batch_rule(_self.data, _self.dim, dim);
+  return _vmap.close<0>(_results);
 }
 
 template <typename batch_rule_t, batch_rule_t batch_rule>
 ::std::tuple<at::Tensor,at::Tensor> crest_generated_plumbing(const at::Tensor & self, c10::string_view edge) {
-  const c10::impl::ExcludeDispatchKeyGuard _unbatched(DispatchKey::FuncTorchBatched);
-  const auto _layer = maybeCurrentDynamicLayer();
-  vmap_check_escaped(_layer, "gen_vmap_plumbing");
-  const int64_t _level = _layer->layerId();
-  if (!isBatchedAtLevel(self, _level)) {
-    return at::_ops::crest::call(self, edge);
-  }
-  auto [_self_value, _self_dim] = unwrapTensorAtLevel(self, _level);
-  auto _results = batch_rule(_self_value, _self_dim, edge);
-  return std::make_tuple(makeBatched(std::get<0>(_results), std::get<1>(_results), _level), makeBatched(std::get<2>(_results), std::get<3>(_results), _level));
+  const opforge::Vmap _vmap("gen_vmap_plumbing");
+  if (!_vmap.maps_over(self)) return at::_ops::crest::call(self, edge);
+  auto _self = _vmap.open(self);
+  auto _results = batch_rule(_self.data, _self.dim, edge);
+  return {_vmap.close<0>(_results), _vmap.close<2>(_results)};
 }
 
 template <typename batch_rule_t, batch_rule_t batch_rule>
 at::Tensor nudge_generated_plumbing(const at::Tensor & self, at::TensorList others) {
-  const c10::impl::ExcludeDispatchKeyGuard _unbatched(DispatchKey::FuncTorchBatched);
-  const auto _layer = maybeCurrentDynamicLayer();
-  vmap_check_escaped(_layer, "gen_vmap_plumbing");
-  const int64_t _level = _layer->layerId();
-  if (!isBatchedAtLevel(self, _level) && !isBatchedAtLevel(others, _level)) {
-    return at::_ops::nudge::call(self, others);
-  }
-  auto [_self_value, _self_dim] = unwrapTensorAtLevel(self, _level);
-  auto _results = batch_rule(_self_value, _self_dim, others);
-  return makeBatched(std::get<0>(_results), std::get<1>(_results), _level);
+  const opforge::Vmap _vmap("gen_vmap_plumbing");
+  if (!_vmap.maps_over(self, others)) return at::_ops::nudge::call(self, others);
+  auto _self = _vmap.open(self);
+  auto _results = batch_rule(_self.data, _self.dim, others);
+  return _vmap.close<0>(_results);
 }
 
 } // namespace at::functorch

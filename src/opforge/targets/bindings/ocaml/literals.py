@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import codecs
-
 from opforge.lowering.c.abi import CValue
-from opforge.model.literals import list_items
+from opforge.model.defaults import Constant, Items
+from opforge.model.literals import DTYPE_NAMES, string_bytes
 
+# By number, as the modules declare them.
 _CONSTRUCTORS = {
-    "dtype": {"long": "Dtype.Int64", "float": "Dtype.Float32", "complex": "Dtype.Complex64"},
-    "layout": {"strided": "Layout.Strided"},
-    "memory_format": {"contiguous_format": "Memory_format.Contiguous"},
-    "reduction": {"Mean": "Reduction.Mean"},
-    "int": {"Mean": "1"},
+    "layout": ("Layout.Strided", "Layout.Sparse_coo"),
+    "memory_format": tuple(
+        f"Memory_format.{name}" for name in ("Contiguous", "Preserve", "Channels_last", "Channels_last_3d")
+    ),
+    "reduction": ("Reduction.None", "Reduction.Mean", "Reduction.Sum"),
 }
 _INT_LIMIT = 2**62
 _ESCAPES = {code: f"\\{code:03}" for code in (*range(32), *range(127, 256))}
@@ -23,30 +23,46 @@ def string_literal(data: bytes) -> str:
     return f'"{data.decode("latin-1").translate(_ESCAPES)}"'
 
 
+def _constants(parameter: CValue) -> tuple[Constant, ...]:
+    default = parameter.source.value
+    return default.items if isinstance(default, Items) else (default,) if default else ()
+
+
+def is_too_wide(parameter: CValue) -> bool:
+    """Whether its default is beyond OCaml's 63 bits. The stub then holds it."""
+    numbers = (constant.value for constant in _constants(parameter))
+    return any(isinstance(number, int) and not -_INT_LIMIT <= number < _INT_LIMIT for number in numbers)
+
+
+def wide_default(parameter: CValue) -> str:
+    """Such a default in C."""
+    type = parameter.type
+    numbers = ", ".join("INT64_MIN" if c.value == -(2**63) else str(c.value) for c in _constants(parameter))
+    if type.is_list:
+        return f"{'&' * type.optional}(opf_int_list){{(const int64_t[]){{{numbers}}}, {len(_constants(parameter))}}}"
+    value = f"opf_scalar_int({numbers})" if type.element == "scalar" else numbers
+    return f"({type._replace(optional=False).spelling}[]){{{value}}}" if type.optional else value
+
+
 def default_expression(parameter: CValue) -> str | None:
-    """None if the default is None, or there is none."""
-    literal, type = parameter.source.default, parameter.type
-    if literal is None or literal == "None":
+    """None if OCaml passes nothing in its place."""
+    default, element = parameter.source.value, parameter.type.element
+    if default is None or default.value is None or is_too_wide(parameter):
         return None
-    if not type.is_list:
-        return _single(literal, type.element)
-    size = parameter.source.type.required.size or 1
-    items = list_items(literal) if literal.startswith("[") else [literal] * size
-    return f"[{'; '.join([_single(item, type.element) for item in items])}]"
+    if isinstance(default, Constant):
+        return _single(default, element)
+    return f"[{'; '.join([_single(item, element) for item in default.items])}]"
 
 
-def _single(literal: str, element: str) -> str:
-    if constructor := _CONSTRUCTORS.get(element, {}).get(literal):
-        return constructor
-    if element == "string":
-        return string_literal(codecs.decode(literal[1:-1].encode(), "unicode_escape").encode("latin-1"))
-    if element == "scalar":
-        kind = "bool" if literal.isalpha() else "int" if literal.lstrip("-").isdigit() else "float"
-        value = _single(literal, kind)
-        return f"Scalar.{kind.capitalize()} {f'({value})' if value[0] == '-' else value}"
-    if element == "int":
-        # Such a default means "no limit", and OCaml's integers have 63 bits.
-        return str(max(-_INT_LIMIT, min(int(literal), _INT_LIMIT - 1)))
-    if element == "float":
-        return repr(float(literal)).replace("inf", "1e999")
-    return {"True": "true", "False": "false"}.get(literal, literal)
+def _single(constant: Constant, element: str) -> str:
+    value = constant.value
+    if isinstance(value, str):
+        return string_literal(string_bytes(value))
+    if element == "dtype":
+        return f"Dtype.{DTYPE_NAMES[constant.enumerator].capitalize()}"
+    if element in _CONSTRUCTORS and isinstance(value, int):
+        return _CONSTRUCTORS[element][value]
+    text = repr(value).lower()
+    if element != "scalar":
+        return text
+    return f"Scalar.{type(value).__name__.capitalize()} {f'({text})' if text[0] == '-' else text}"

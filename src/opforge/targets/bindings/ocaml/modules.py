@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from opforge.lowering.c.abi import CFunction, CType
 from opforge.targets.bindings.c.text import NOTICE
-from opforge.targets.bindings.ocaml.literals import default_expression, string_literal
+from opforge.targets.bindings.ocaml.literals import default_expression, is_too_wide, string_literal
 from opforge.targets.bindings.ocaml.names import labels
 from opforge.targets.bindings.ocaml.stubs import returned_arguments, stub_symbols
 
@@ -68,7 +68,12 @@ def _parameters(function: CFunction) -> list[_Parameter]:
     unlabelled = count if count <= _MOST_UNLABELLED else 1
     marks = ["" if index < unlabelled else "~" if needed else "?" for index, needed in enumerate(required)]
     return [
-        _Parameter(name, value.type, mark, default_expression(value))
+        _Parameter(
+            name,
+            value.type._replace(optional=True) if is_too_wide(value) else value.type,
+            mark,
+            default_expression(value),
+        )
         for name, value, mark in zip(labels(function.schema.arguments), values, marks)
     ]
 

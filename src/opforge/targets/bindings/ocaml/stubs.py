@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from opforge.lowering.c.abi import CFunction, CType, CValue
 from opforge.targets.bindings.c.text import NOTICE, comment, with_arguments
+from opforge.targets.bindings.ocaml.literals import is_too_wide, wide_default
 
 # With more arguments than this, bytecode passes an array.
 _MOST_DIRECT = 5
@@ -41,6 +42,14 @@ def _kind(type: CType) -> str:
     )
 
 
+def _from_ocaml(parameter: CValue) -> str:
+    convert, given = f"ml_{_kind(parameter.type)}", f"v_{parameter.name}"
+    if not is_too_wide(parameter):
+        return f"{convert}(&call, {given})"
+    inner = given if parameter.type.optional else f"Field({given}, 0)"
+    return f"Is_block({given}) ? {convert}(&call, {inner}) : {wide_default(parameter)}"
+
+
 def _to_ocaml(result: CValue) -> str:
     suffix = "_aliased" if result.source.alias and result.type.element == "tensor" else ""
     return f"ml_of_{_kind(result.type)}{suffix}(c_{result.name})"
@@ -56,10 +65,7 @@ def _stub(function: CFunction) -> str:
 
     lines = ["CAMLparam0();", *roots] if roots else []
     lines.append("ML_CALL(call);")
-    for value in parameters:
-        lines.append(
-            f"{value.type.declare(f'c_{value.name}')} = ml_{_kind(value.type)}(&call, v_{value.name});"
-        )
+    lines += [f"{value.type.declare(f'c_{value.name}')} = {_from_ocaml(value)};" for value in parameters]
     lines += [f"{result.type.declare(f'c_{result.name}')};" for result in results]
     lines.append("ml_enter_writing(&call);" if function.schema.signature.mutated else "ml_enter(&call);")
     lines.append(with_arguments(f"  ml_leave(&call, {function.symbol}", arguments, ");").lstrip())

@@ -1,2 +1,1 @@
-# expect: line 2: call
 - func: call(Tensor self) -> Tensor

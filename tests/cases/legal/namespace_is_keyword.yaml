@@ -1,2 +1,1 @@
-# expect: line 2: export
 - func: export::ripple(Tensor self) -> ()

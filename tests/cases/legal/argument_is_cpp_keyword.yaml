@@ -1,2 +1,1 @@
-# expect: line 2: new
 - func: ripple(Tensor self, Tensor new) -> Tensor

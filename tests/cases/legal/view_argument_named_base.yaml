@@ -1,4 +1,3 @@
-# expect: line 2: base
 - func: peel(Tensor(a) self, int base) -> Tensor(a)
   dispatch:
     CompositeExplicitAutograd: peel

@@ -1,0 +1,58 @@
+"""A schema's arguments and results as a Python function's, for type stubs."""
+
+from __future__ import annotations
+
+import keyword
+from collections.abc import Sequence
+
+from opforge.lowering.cpp.prototypes import free_name
+from opforge.model.schema import Signature
+from opforge.model.types import LIST, OPTIONAL, Argument, Type
+
+_TYPES = {
+    "Scalar": "bool | int | float | complex",
+    "SymInt": "int | torch.SymInt",
+    "SymBool": "bool | torch.SymBool",
+    "ScalarType": "torch.dtype",
+    "Layout": "torch.layout",
+    "MemoryFormat": "torch.memory_format",
+    "Device": "torch.device",
+    "Storage": "torch.UntypedStorage",
+    **{name: f"torch.{name}" for name in ("Tensor", "Generator", "Stream")},
+}
+_ENUMS = ("ScalarType", "Layout", "MemoryFormat")
+
+
+def parameter_list(signature: Signature) -> str:
+    positional = [argument for argument in signature.arguments if not argument.keyword_only]
+    required = max((index for index, given in enumerate(positional) if given.default is None), default=0)
+    words, taken = [], {argument.name for argument in signature.arguments}
+    for index, argument in enumerate(signature.arguments):
+        if index == len(positional):
+            words.append("*")
+        name = free_name(argument.name, taken) if keyword.iskeyword(argument.name) else argument.name
+        default = f" = {_default(argument)}" if argument.default is not None and index >= required else ""
+        words.append(f"{name}: {_annotation(argument.type, is_result=False)}{default}")
+    return ", ".join(words)
+
+
+def _default(argument: Argument) -> str:
+    value = argument.value.value if argument.value else None
+    return "..." if value is not None and argument.type.core in _ENUMS else ascii(value)
+
+
+def result_annotation(results: Sequence[Argument]) -> str:
+    types = [_annotation(result.type, is_result=True) for result in results]
+    return f"tuple[{', '.join(types)}]" if len(types) > 1 else "".join(types) or "None"
+
+
+def _annotation(type: Type, is_result: bool) -> str:
+    if type.name == OPTIONAL:
+        return f"{_annotation(type.element, is_result)} | None"
+    if type.name != LIST:
+        return _TYPES.get(type.name, type.name) + " | str" * (type.name == "Device" and not is_result)
+    item = _annotation(type.element, is_result)
+    if is_result:
+        return f"list[{item}]"
+    repeats = type.size is not None and type.core in ("int", "SymInt", "float")
+    return f"{item} | " * repeats + f"typing.Sequence[{item}]"

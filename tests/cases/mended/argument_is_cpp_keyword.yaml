@@ -1,2 +1,0 @@
-# mended
-- func: ripple(Tensor self, Tensor new_values) -> Tensor

@@ -1,2 +1,0 @@
-# mended
-- func: ripple(Tensor self, int null_index) -> Tensor

@@ -1,2 +1,0 @@
-# mended
-- func: ripple(Tensor self, bool self_meta) -> Tensor

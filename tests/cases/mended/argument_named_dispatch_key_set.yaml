@@ -1,2 +1,0 @@
-# mended
-- func: ripple(Tensor self, int keys) -> Tensor

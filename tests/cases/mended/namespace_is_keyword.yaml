@@ -1,2 +1,0 @@
-# mended
-- func: exports::ripple(Tensor self) -> ()

@@ -1,2 +1,0 @@
-# mended
-- func: co.wait(Tensor self) -> Tensor

@@ -1,2 +1,0 @@
-# mended
-- func: call_back(Tensor self) -> Tensor
