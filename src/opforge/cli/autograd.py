@@ -33,9 +33,14 @@ _last_build: list[AutogradBuild] = []
 def _files(build: AutogradBuild, options: Namespace, diagnostics: Diagnostics) -> Iterator[File]:
     """Every family. Texts are made later, by two processes that work from the ends of this list inwards."""
     if options.subset in (None, "libtorch"):
-        from opforge.targets.autograd import support_headers
+        from opforge.targets.autograd import functions, support_headers, variable_type, views
 
-        yield from support_headers.files()
+        if not options.disable_autograd:
+            yield from variable_type.files(build)
+            yield from views.kernel_files(build)
+        yield from functions.files(build)
+        yield from views.replay_files(build)
+        yield from support_headers.files(build)
 
         # The tracer.
         if not options.disable_autograd:

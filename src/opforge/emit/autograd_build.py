@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from typing import Final, TypeVar
+from zlib import crc32
 
 from opforge.emit.files import File, Render
-from opforge.lowering.cpp.conventions import Lowering
+from opforge.emit.home import aten_home
 from opforge.model.configuration import Selection
 from opforge.model.derivatives import Derivatives
 from opforge.model.model import Model
+from opforge.model.operator import Operator
 from opforge.model.operator_lists import OperatorLists
 from opforge.releases.autograd import autograd_facts
 from opforge.releases.profiles import Release
@@ -42,7 +44,12 @@ class AutogradBuild:
         # The templates of the autograd folder, and those of ATen.
         self.render = render
         self.render_aten = render_aten
-        self.lowering = Lowering(release)
+        self.home = aten_home(release)
+        self.lowering = self.home.lowering
+
+    def signature_checksum(self, operator: Operator) -> int:
+        """To shard by: equal signatures then share a file, in which their templates are compiled once."""
+        return crc32(self.lowering.dispatcher(operator).function_type.encode())
 
 
 def sharded(

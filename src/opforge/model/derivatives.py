@@ -134,7 +134,9 @@ class Recording(NamedTuple):
     records: bool
     # By a value's name, the edges whose gradients need it. Without any of them it is not saved.
     guards: Mapping[str, tuple[int, ...]]
-    # Whether it makes a node for each element of its lists.
+    # Whether it is a foreach operator, whose tangents are worked out one element at a time.
+    over_lists: bool
+    # Whether it also makes a node for each element of its lists.
     per_element: bool
     is_view: bool
     allows_complex: bool

@@ -36,6 +36,8 @@ class AutogradFacts(NamedTuple):
     wrapped_tangents: bool = False
     # A tensor's Python object counts as one of its users.
     python_object_is_a_user: bool = False
+    # Nodes are held by intrusive_ptr, not shared_ptr.
+    intrusive_nodes: bool = False
     node_creation_hooks: bool = False
     # A debug build checks that the tensors of a list keep their storage, as it does for single ones.
     checks_storage_in_lists: bool = False
@@ -44,7 +46,7 @@ class AutogradFacts(NamedTuple):
 _2_6 = AutogradFacts()
 _2_7 = _2_6._replace(functional_nodes=True)
 _2_10 = _2_7._replace(wrapped_tangents=True, python_object_is_a_user=True)
-_2_13 = _2_10._replace(variable_type_shards=10, trace_type_shards=10)
+_2_13 = _2_10._replace(variable_type_shards=10, trace_type_shards=10, intrusive_nodes=True)
 _2_14 = _2_13._replace(node_creation_hooks=True)
 _2_15 = _2_14._replace(checks_storage_in_lists=True)
 

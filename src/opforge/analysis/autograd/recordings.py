@@ -78,6 +78,7 @@ def plan_recording(
         outputs,
         records=bool(not is_exempt and inputs and (outputs or per_element)),
         guards=_guards(node) if node and schema.kind != "out" else {},
+        over_lists=schema.stem.startswith(FOREACH),
         per_element=per_element,
         is_view=view_base(schema, lists) is not None,
         allows_complex=schema.root in lists.gradient_implemented_for_complex,

@@ -21,7 +21,7 @@ _SIZES = _list(_SYMINT)
 _Part = tuple[str, Type, str]
 _BY_METHOD: Mapping[str, _Part] = {
     ".sym_sizes": ("sym_sizes", _SIZES, "{0}.sym_sizes()"),
-    "->sym_sizes": ("sym_sizes_opt", make_type(OPTIONAL, _SIZES), "opforge::sizes_if_any({0})"),
+    "->sym_sizes": ("sym_sizes_opt", make_type(OPTIONAL, _SIZES), "ad::sizes_if_any({0})"),
     ".sym_strides": ("sym_strides", _SIZES, 'strides_or_error({0}, "{0}")'),
     ".sym_blocksize": (
         "self_sym_blocksize_opt",

@@ -1,0 +1,1 @@
+"""The C++ of autograd: kernels, nodes, forward formulas and views."""

@@ -1,0 +1,27 @@
+"""Makes the compiler blame a formula's own line in the derivatives file."""
+
+from __future__ import annotations
+
+from opforge.lowering.cpp.text import string_literal
+from opforge.model.formulas import Formula
+
+_RESUME = "#line resume"
+
+
+def located(formula: Formula, before: str, code: str, after: str) -> str:
+    """A statement with the formula's code inside it. The finished file must go through `with_own_lines`."""
+    start = formula.span(0)
+    line_end = "\n" * ("//" in code)
+    return (
+        f"#line {start.line} {string_literal(start.source.path)}\n{before}{code}{line_end}{after}\n{_RESUME}"
+    )
+
+
+def with_own_lines(text: str, path: str) -> str:
+    """After each formula, the compiler returns to the lines of the generated file."""
+    first, *others = text.split(_RESUME)
+    parts, line, name = [first], first.count("\n") + 2, string_literal(path)
+    for part in others:
+        parts.append(f"#line {line} {name}{part}")
+        line += part.count("\n")
+    return "".join(parts)

@@ -1,0 +1,118 @@
+"""The nodes of the backward pass: a struct, a table of its members, and a function with its formulas."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from opforge.emit.autograd.lines import located
+from opforge.emit.home import Home
+from opforge.emit.writer import block, branch, function, indented, struct
+from opforge.lowering.cpp.prototypes import free_name
+from opforge.lowering.cpp.saved import length_name, member_name, member_type, released_flag, unpacked_type
+from opforge.model.cpp_names import variable_name
+from opforge.model.derivatives import Gradient, Node, Saved
+from opforge.model.types import LIST, TENSOR
+from opforge.releases.autograd import AutogradFacts
+
+
+def node_declaration(node: Node, home: Home, facts: AutogradFacts) -> str:
+    name, base = node.name, "TraceableFunction" if node.is_traceable else "Node"
+    members = [
+        f"using {base}::{base};",
+        "variable_list apply(variable_list&& grads) override;",
+        "std::string name() const override;",
+        "void release_variables() override;",
+        f"void compiled_args(CompiledNodeArgs& args){' const' * facts.functional_nodes} override;",
+        "variable_list apply_with_saved(const variable_list& inputs, SwapSavedVariables& saved) override;",
+    ]
+    if node.asks_retention:
+        members += "bool retain_variables = true;", "void will_release_variables() override;"
+    for saved in node.saved:
+        members.append(
+            f"{member_type(saved.type)} {member_name(saved)}{' = 0' * (saved.type.name == 'int')};"
+        )
+        if flag := released_flag(saved):
+            members.append(f"bool {flag} = false;")
+    members += [f"size_t {length_name(one.name)};" for one in node.inputs if one.type.name == LIST]
+    # A DLL has too few slots to export every method.
+    return (
+        f"#ifdef _WIN32\nstruct {name} : public {base} {{\n  {home.export} {name}() = default;\n#else\n"
+        f"struct {home.export} {name} : public {base} {{\n#endif\n{indented(members)}\n}};\n"
+    )
+
+
+def node_definition(node: Node) -> str:
+    name = node.name
+    words = {word.text for gradient in node.gradients for word in gradient.rule.formula.names}
+    local = {saved: variable_name(saved.name) for saved in node.saved}
+    step = free_name("step", {*words, *local.values()})
+
+    rows = [
+        f"OPFORGE_LENGTH({name}, {length_name(one.name)}, {index}),"
+        for index, one in enumerate(node.inputs)
+        if one.type.name == LIST
+    ]
+    statements = [f"const auto& grads = {step}.grads;" * (node.is_foreach or "grads" in words)]
+    statements += [
+        f"const auto& {incoming} = {step}.grads[{index}];"
+        for incoming, index in node.incoming.items()
+        if not node.is_foreach
+    ]
+    used = {piece for gradient in node.gradients for piece in gradient.expression}
+    for saved in node.saved:
+        if saved in used:
+            statements.append(_binding(saved, local[saved], f"{step}.value<{{}}>({len(rows)})"))
+        rows.append(_row(name, saved))
+    if node.asks_retention:
+        statements.append(f"const bool retain_variables = {step}.value<bool>({len(rows)});")
+        rows.append(f"OPFORGE_VALUE({name}, retain_variables, Flag),")
+    for gradient in node.gradients:
+        statements.append(_gradient(node, gradient, local, step))
+
+    parts = [function(f"static void {name}_formulas(ad::Step& {step})", statements)]
+    if rows:
+        parts.append(struct(f"static constexpr ad::Member {name}_members[] =", rows))
+    if node.asks_retention:
+        parts.append(function(f"void {name}::will_release_variables()", ["retain_variables = false;"]))
+    return (
+        f"{''.join(parts)}OPFORGE_NODE({name}, {len(node.inputs)}, {f'{name}_members' if rows else '{}'})\n"
+    )
+
+
+def _row(struct: str, saved: Saved) -> str:
+    place = f"{struct}, {member_name(saved)}, {'Output' if saved.is_output else 'Input'}"
+    if not saved.holds_tensors:
+        return f"OPFORGE_VALUE({place}),"
+    if saved.type.name == LIST:
+        return f"OPFORGE_LIST({place}, {unpacked_type(saved.type)}),"
+    return f"OPFORGE_TENSOR({place}),"
+
+
+def _binding(saved: Saved, name: str, value: str) -> str:
+    value = value.format(unpacked_type(saved.type))
+    if saved.type.text == "str?":
+        return f"const std::optional<std::string_view> {name} = {value};"
+    return f"auto& {name} = {value};"
+
+
+def _gradient(node: Node, gradient: Gradient, local: Mapping[Saved, str], step: str) -> str:
+    code = "".join(
+        [local[piece] if isinstance(piece, Saved) else str(piece) for piece in gradient.expression]
+    )
+    formula, inputs = gradient.rule.formula, [one.name for one in node.inputs]
+    indices = [inputs.index(target) for target in gradient.targets]
+    wants = [f"{step}.wants({index})" for index in indices]
+    if node.is_foreach:
+        element = [
+            "const auto& grad = grads[i];" * formula.uses("grad"),
+            located(formula, f"{step}.give_element(", code, ");"),
+        ]
+        return block(f"for (size_t i = 0; {step}.next_element({indices[0]}, i); ++i)", element)
+    if len(indices) > 1:
+        mask = f"std::array<bool, {len(wants)}> grad_input_mask{{{', '.join(wants)}}};"
+        give = located(formula, f"{step}.give({{{', '.join(map(str, indices))}}}, ", code, ");")
+        return branch(" || ".join(wants), [mask * formula.uses("grad_input_mask"), give])
+    # With no gradient coming in, none goes out. A formula that only fails must still do so.
+    if node.inputs[indices[0]].type.required is TENSOR and "not_implemented" not in formula.code:
+        wants.append(f"{step}.has_grads")
+    return branch(" && ".join(wants), [located(formula, f"{step}.give({indices[0]}, ", code, ");")])

@@ -1,0 +1,83 @@
+"""Each forward formula as a function, which every variant of its operator calls."""
+
+from __future__ import annotations
+
+from typing import Final, Literal, NamedTuple
+
+from opforge.emit.autograd.lines import located
+from opforge.emit.home import Home
+from opforge.emit.writer import function
+from opforge.lowering.cpp.cpp_type import const_ref
+from opforge.lowering.cpp.prototypes import free_name
+from opforge.model.cpp_names import variable_name
+from opforge.model.derivatives import Tangent, Use
+from opforge.model.result_names import result_names
+
+NAMESPACE: Final = "tangents"
+
+_SUFFIXES = {"tangent": "_t", "raw_tangent": "_t_raw", "primal": "_p"}
+
+
+class Input(NamedTuple):
+    """A parameter of the function. A dual is a tensor whose primal and tangent the formula may take."""
+
+    kind: Literal["dual", "argument", "result"]
+    name: str
+
+
+def tangent_inputs(tangent: Tangent) -> list[Input]:
+    inputs = (
+        Input("argument" if role == "argument" else "result" if role == "result" else "dual", name)
+        for role, name in _uses(tangent)
+    )
+    return list(dict.fromkeys(inputs))
+
+
+def _uses(tangent: Tangent) -> list[Use]:
+    """Each once, with the arguments in the schema's order."""
+    order = {argument.name: index for index, argument in enumerate(tangent.operator.schema.arguments)}
+    uses = dict.fromkeys(use for use in tangent.expression if isinstance(use, Use) and use.role != "operator")
+    return sorted(uses, key=lambda use: (order.get(use.name, len(order)), use.role == "primal"))
+
+
+def _head(tangent: Tangent, home: Home) -> tuple[str, str, dict[Input, str]]:
+    """With the name of the parameter that takes the tangents, and those of the inputs."""
+    operator = tangent.operator
+    prototype, results = home.lowering.dispatcher(operator), result_names(operator.schema)
+    types = {parameter.key: parameter.type for parameter in prototype.parameters}
+    result_types = prototype.result.arguments if len(results) > 1 else (prototype.result,)
+    taken = {word.text for word in tangent.written.names} | types.keys()
+    sink = free_name("tangents", taken)
+    names, parameters = {}, [f"ad::Tangents& {sink}"]
+    for input in tangent_inputs(tangent):
+        if input.kind == "dual":
+            names[input] = free_name(f"{input.name}_dual", taken)
+            parameters.append(f"ad::Dual {names[input]}")
+            continue
+        names[input] = variable_name(input.name)
+        type = types[input.name] if input.kind == "argument" else result_types[results.index(input.name)]
+        parameters.append(f"{const_ref(type)} {names[input]}")
+    parameters += ["[[maybe_unused]] size_t i"] * tangent.is_foreach
+    return f"void {tangent.name}({', '.join(parameters)})", sink, names
+
+
+def tangent_declaration(tangent: Tangent, home: Home) -> str:
+    return f"[[gnu::cold]] {_head(tangent, home)[0]};"
+
+
+def tangent_definition(tangent: Tangent, home: Home) -> str:
+    head, sink, names = _head(tangent, home)
+    statements = []
+    spelled: dict[object, str] = {
+        ("operator", tangent.operator.schema.key): f"{home.stub(tangent.operator)}::call"
+    }
+    for use in _uses(tangent):
+        if use.role in _SUFFIXES:
+            spelled[use] = variable_name(use.name + _SUFFIXES[use.role])
+            statements.append(f"at::Tensor {spelled[use]} = {names[Input('dual', use.name)]}.{use.role}();")
+        else:
+            spelled[use] = variable_name(use.name)
+    code = "".join([piece if isinstance(piece, str) else spelled[piece] for piece in tangent.expression])
+    return function(
+        f"[[gnu::cold]] {head}", [*statements, located(tangent.written, f"{sink}.give(", code, ");")]
+    )
