@@ -86,6 +86,8 @@ def test_another_spelling_dumps_the_same(path, check, operators):
         ("grad * partner.conj()", "grad * ^other.conj()", "no argument or result 'other'"),
         ("grad * partner.conj()", "grad * ^partner_p.conj()", "only in the formula of a result"),
         ("grad * partner.conj()", "grad * partner.conj()^;", "no ';'"),
+        ("self_t - margin_t", "self_t ^\N{EN DASH} margin_t", "C++ cannot read"),
+        ("2 * grad * partner.conj()", "^" + "grad + " * 1200 + "grad", "limit of 8,192"),
         ("grad * partner.conj()", "grad * partner.conj()^)", "closes nothing"),
         ("grad * partner.conj()", "grad * partner.^size(0)", "'size(0)' would fix"),
         ("grad * partner.conj()", "f(grad, ^partner.sym_strides())", "'partner' alone"),
@@ -119,6 +121,7 @@ def test_another_spelling_dumps_the_same(path, check, operators):
         ("glimmer(Tensor self) -> Tensor", "^glimmer.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)", "out operator"),
         ("self_t.mul_(2 * original_self_p)", "self_t\n  ^output_differentiability: [False]", "False in place"),
     ],
+    ids=lambda text: text[:30],
 )  # fmt: skip
 def test_each_mistake_has_its_column(old, new, words, check, tmp_path):
     text = CLEAN.read_text().replace(old, new, 1)

@@ -18,10 +18,8 @@ _OF_CPP = re.compile(
     r"|variable_list|.*[A-Z].*"
 )
 _CALLED = re.compile(r"\s*(\(|\{|<[\w\s:,<>*&]*>\s*[({])")
-# `auto x`, `const Tensor& x`, `Tensor> x` or `[x = ...]`.
-_DECLARED = re.compile(
-    r"(?:\b(?!return\b|else\b)\w+ +|\b(?:auto|[A-Z]\w*|\w+_t)(?:<[^()]*>)? ?[&*]* *)(\w+)\s*[=,;:)({]"
-)
+# `auto x`, `const Tensor& x`, or `vector<Tensor> x`.
+_DECLARED = re.compile(r"\b(?:(?!return\b|else\b)\w+ +|(?:auto|[A-Z]\w*|\w+_t)[> &*]+)(\w+)(?=\s*[=,;:)({])")
 
 
 class Scope(NamedTuple):
@@ -50,14 +48,13 @@ class Scope(NamedTuple):
 
 def strangers(formula: Formula, known: Collection[str]) -> Iterator[Name]:
     """The first use of each name that stands as a variable, and is neither known nor the formula's own."""
-    seen = set()
+    # Only a lambda can declare anything.
+    seen = set(_DECLARED.findall(formula.code) if "{" in formula.code else ())
     for name in formula.names:
         if name.text in known or name.text in seen or _CALLED.match(formula.code, name.end):
             continue
         seen.add(name.text)
-        # Only a lambda can declare anything.
-        is_own = "{" in formula.code and name.text in _DECLARED.findall(formula.code)
-        if not (is_own or _OF_CPP.fullmatch(name.text)):
+        if not _OF_CPP.fullmatch(name.text):
             yield name
 
 

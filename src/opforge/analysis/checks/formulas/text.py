@@ -8,12 +8,22 @@ from opforge.diagnostics import Diagnostics
 from opforge.model.formulas import Formula
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
+# The manual states it. The longest of PyTorch's is a tenth of this.
+_LONGEST = 8192
 
 
 def check_text(formula: Formula, key: str, diagnostics: Diagnostics) -> bool:
     """Whether it is one whole expression, as far as its brackets tell."""
     if formula.code.isspace():
         diagnostics.error(formula.whole, f"'{key}' has no formula", "write one, or 'non_differentiable'")
+        return False
+    if len(formula.text) > _LONGEST:
+        message = f"the formula is longer than the limit of {_LONGEST:,} characters"
+        diagnostics.error(formula.whole, message, "move the code to a function")
+        return False
+    if odd := re.search(r"[^\t-~]|[`@$\\]|/\*", formula.code):
+        fix = "close the comment" if odd[0] == "/*" else "remove it, or retype it in ASCII"
+        diagnostics.error(formula.span(odd.start()), f"C++ cannot read this '{odd[0]}'", fix)
         return False
     opened: list[re.Match[str]] = []
     for found in re.finditer(r"[(){}[\];]", formula.code):
