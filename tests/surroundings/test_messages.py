@@ -6,8 +6,9 @@ import resource
 
 import pytest
 
+from harness.pytorch import VERSIONS
 from tests.front_end.helpers import CASES, OPERATORS, TAGS, errors_in, write
-from tests.trees import INVENTED, make_checkout
+from tests.trees import INVENTED, make_checkout, release_aten
 
 
 def test_the_wrong_release_is_one_message_and_the_json_keeps_every_place(opforge):
@@ -75,3 +76,18 @@ def test_a_thousand_unknown_names_are_refused_quickly(opforge, tmp_path):
     limit = lambda: resource.setrlimit(resource.RLIMIT_CPU, (10, 10))  # noqa: E731
     printed = opforge("backend", "-s", path, "-o", tmp_path, status=1, preexec_fn=limit).stderr
     assert "did you mean 'convolution_backward.out'?" in printed and "970 errors have this cause" in printed
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_gen_is_silent_on_a_releases_own_files(version, opforge, tmp_path):
+    flags = ["--generate", "sources", "--backend-whitelist", "Meta", "--mps", "--xpu"]
+    assert opforge("gen", "-s", release_aten(version), *flags, cwd=tmp_path).stderr == ""
+
+
+def test_gen_still_warns_of_what_the_user_can_mend_and_check_of_everything(opforge, tmp_path):
+    needless = "- func: calm(Tensor self) -> Tensor\n  autogen: calm.out\n"
+    harmful = "- func: stir(Tensor self) -> Tensor\n  dispatch: {CPU: stir}\n  autogen: stir.result\n"
+    aten = make_checkout(tmp_path, needless + harmful)
+    warned = lambda *command: re.findall(r"warning: '(.*?)'", opforge(*command, cwd=tmp_path).stderr)  # noqa: E731
+    assert warned("gen") == ["stir.result"]
+    assert warned("check", aten / "native/native_functions.yaml") == ["calm.out", "stir.result"]

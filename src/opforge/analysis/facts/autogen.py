@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 
 from opforge.analysis.checks.aliasing import convention_fault
-from opforge.analysis.draft import Context, Draft, Family
+from opforge.analysis.draft import Context, Draft, Family, Purpose
 from opforge.analysis.facts.implied import quirks_of, with_implied_tags
 from opforge.model.dispatch import EXPLICIT, IMPLICIT, Kernel
 from opforge.model.groups import unreturned_writes
@@ -15,6 +15,7 @@ from opforge.model.types import TENSOR, TENSOR_LIST, Alias, make_argument, witho
 from opforge.releases.profiles import Release
 
 _INHERITED_TAGS = frozenset({"nondeterministic_seeded", "view_copy", "pt2_compliant_tag"})
+_DECOMPOSES = "the operator decomposes, so it needs no variants"
 
 
 def generate_variants(draft: Draft, context: Context) -> Draft:
@@ -43,6 +44,9 @@ def generate_variants(draft: Draft, context: Context) -> Draft:
                     base.origin.key("autogen"), message, f"declare '{schema.key}', or name it in 'autogen'"
                 )
                 tainted.add(schema.root)
+        if obstacle == _DECOMPOSES and context.purpose is Purpose.ATEN:
+            # It does no harm, and PyTorch's own file has a dozen, which whoever builds it cannot mend.
+            continue
         for name, member in requests.items():
             reason = obstacle or _why_not(name, family, base)
             diagnostics.warning(member.origin.value("autogen", name), f"'{name}' is not generated: {reason}")
@@ -60,7 +64,7 @@ def _obstacle(family: Family, base: Operator) -> str | None:
     if all(member.manual_cpp_binding for member in members):
         return "the operator is bound by hand"
     if all(IMPLICIT in member.kernels and "core" not in member.tags for member in members):
-        return "the operator decomposes, so it needs no variants"
+        return _DECOMPOSES
     if base.schema.kind == "out" or (base.quirks and Quirk.STANDS_ALONE in base.quirks):
         return "there is no operator to build it on"
     if base.schema.namespace != ATEN and convention_fault(base):
