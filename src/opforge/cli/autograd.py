@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from opforge.cli import autograd_python
 from opforge.cli.aten_options import add_no_warnings, add_release, open_templates
 from opforge.cli.output_options import add_force
 from opforge.diagnostics import Diagnostics, fail
@@ -48,7 +49,7 @@ def _files(build: AutogradBuild, options: Namespace, diagnostics: Diagnostics) -
 
             yield from tracer.files(build)
 
-    # Python.
+    yield from autograd_python.files(build, options.autograd_dir, options.subset, diagnostics)
 
     # The lazy backend.
     if options.gen_lazy_ts_backend:

@@ -19,6 +19,9 @@ _SAVED_UNUSED = {
 # The views that no release lists. The first gives a tensor that nothing else has seen, the second a sparse one.
 UNTRACKED_VIEWS = ("lift_fresh", "_sparse_broadcast_to")
 
+# PyTorch's tests of __torch_function__ cannot pass these their required keywords.
+TESTED_WITHOUT_KEYWORDS = frozenset({"diagonal", "round", "round_", "scatter_"})
+
 
 class AutogradFacts(NamedTuple):
     # How many files each family is split into. CMake names them.
@@ -27,6 +30,8 @@ class AutogradFacts(NamedTuple):
     view_type_shards: int = 2
     python_function_shards: int = 5
     python_torch_function_shards: int = 3
+    # `new_zeros` and its like start no device for a subclass that dispatches in Python.
+    new_spares_subclasses: bool = False
 
     # By operator, the arguments that are saved for their own gradients, whatever the formula needs.
     saved_unused: Mapping[str, tuple[str, ...]] = _SAVED_UNUSED
@@ -46,7 +51,9 @@ class AutogradFacts(NamedTuple):
 _2_6 = AutogradFacts()
 _2_7 = _2_6._replace(functional_nodes=True)
 _2_10 = _2_7._replace(wrapped_tangents=True, python_object_is_a_user=True)
-_2_13 = _2_10._replace(variable_type_shards=10, trace_type_shards=10, intrusive_nodes=True)
+_2_13 = _2_10._replace(
+    variable_type_shards=10, trace_type_shards=10, intrusive_nodes=True, new_spares_subclasses=True
+)
 _2_14 = _2_13._replace(node_creation_hooks=True)
 _2_15 = _2_14._replace(checks_storage_in_lists=True)
 

@@ -1,0 +1,1 @@
+"""Decides what Python sees of the operators."""

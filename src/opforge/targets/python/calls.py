@@ -1,0 +1,108 @@
+"""The C++ that runs one overload, once the parser has chosen it."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from opforge.emit.autograd_build import AutogradBuild
+from opforge.emit.writer import block, branch
+from opforge.lowering.python.overloads import Overload, Variant, is_factory, returns_its_list
+from opforge.lowering.python.signatures import Parameters, default_in_cpp, reader
+from opforge.model.deprecated import ONE
+from opforge.model.operator import Operator
+from opforge.model.types import TENSOR
+
+
+def overload_statements(build: AutogradBuild, overload: Overload) -> list[str]:
+    base, out, parameters = overload.base, overload.out, overload.parameters
+    out_index, statements = len(parameters.inputs), []
+    if parameters.has_options:
+        statements.append(f"const auto options = {_read_options(base, out_index + bool(out))};")
+    if out:
+        count, call = len(parameters.signature.outs), _call(build, out)
+        steps = [f"auto& out = call.tensors({out_index}, {count});"] if count > 1 else []
+        if parameters.has_options:
+            steps.append(f"call.check_out({out_index}, options);")
+            call = f"call.requiring_grad(options.requires_grad, {call})"
+        statements.append(branch(f"call.has({out_index})", [*steps, f"return {call};"]))
+    call = _call(build, base)
+    if parameters.has_options:
+        spares = parameters.is_method and build.facts.new_spares_subclasses
+        statements.append(f"call.initialize_device{'_unless_subclass' * spares}(options);")
+        if parameters.is_method:
+            call = f"call.requiring_grad(options.requires_grad, {call})"
+    elif returns_its_list(base.operator):
+        call = f"call.first_argument_after({call})"
+    statements.append(f"return {call};")
+    return statements
+
+
+def _read_options(variant: Variant, index: int) -> str:
+    if variant.inherits_options:
+        return f"call.options({index})"
+    dtype, layout = map(default_in_cpp, variant.parameters.signature.options[:2])
+    defaults = [dtype or "std::nullopt", layout] if layout else [dtype] if dtype else []
+    return f"call.factory_options({', '.join([str(index), *defaults])})"
+
+
+def _call(build: AutogradBuild, variant: Variant) -> str:
+    operator, schema = variant.operator, variant.operator.schema
+    if variant.deprecated:
+        arguments = _reordered(build, variant)
+    else:
+        arguments = _arguments(variant.parameters, operator.use_const_ref_for_mutable_tensors)
+    callee = _by_hand(build, operator) if operator.manual_cpp_binding else f"at::_ops::{schema.struct}::call"
+    if not operator.is_method and is_factory(operator):
+        requires_grad = "options.requires_grad" if schema.signature.options else "false"
+        return f"call.make({requires_grad}, {callee}{arguments})"
+    if len(schema.returns) > 1 and schema.returns[0].name:
+        return f"call.named(generated::get_{schema.cpp_name}_structseq()).run({callee}{arguments})"
+    return f"call.run({callee}{arguments})"
+
+
+def _values(parameters: Parameters, const_ref: bool) -> dict[str, str]:
+    """By name, the C++ for each argument of the schema."""
+    signature = parameters.signature
+    outs = signature.outs
+    values = {option.name: f"options.{option.name}" for option in signature.options}
+    if parameters.is_method:
+        values["self"] = "call.self()"
+    if len(outs) > 1:
+        values.update((out.name, f"out[{index}]") for index, out in enumerate(outs))
+    for index, argument in enumerate(parameters.inputs + outs if len(outs) == 1 else parameters.inputs):
+        type = argument.type
+        if argument.writes and type.required is TENSOR and not const_ref:
+            values[argument.name] = f"call.mutable_tensor({index})"
+        elif type.size and type.element is TENSOR:
+            values[argument.name] = f"call.tensors({index}, {type.size})"
+        else:
+            values[argument.name] = f"call.{reader(argument)}({index})"
+    return values
+
+
+@cache
+def _arguments(parameters: Parameters, const_ref: bool) -> str:
+    values = _values(parameters, const_ref)
+    return "".join([f", {values[argument.name]}" for argument in parameters.signature.arguments])
+
+
+def _reordered(build: AutogradBuild, variant: Variant) -> str:
+    assert variant.deprecated
+    operator, signature = variant.operator, variant.operator.schema.signature
+    values = {**_values(variant.parameters, operator.use_const_ref_for_mutable_tensors), ONE: ONE}
+    passed = {
+        a.name: values[name] for a, name in zip(signature.outs + signature.inputs, variant.deprecated.passed)
+    }
+    return "".join(
+        f", {passed.get(p.key, p.default)}" for p in build.lowering.dispatcher(operator).parameters
+    )
+
+
+def _by_hand(build: AutogradBuild, operator: Operator) -> str:
+    """Its function in `at::` is hand-written, and may not go through the dispatcher."""
+    signature, prototype = operator.schema.signature, build.lowering.dispatcher(operator)
+    name = operator.schema.stem + "_symint" * signature.has_symint + "_outf" * bool(signature.outs)
+    names = dict(prototype.name_of)
+    callee = f"{names.pop('self')}.{name}" if operator.is_method else f"at::{name}"
+    body = f"return {callee}({', '.join(names.values())});"
+    return block(f"+[]({prototype.definition}) -> {prototype.returns}", [body])
