@@ -10,21 +10,20 @@ from opforge.analysis.python.checks import check_factories
 from opforge.diagnostics import Diagnostics
 from opforge.emit.autograd_build import GENERATED, AutogradBuild
 from opforge.emit.files import File
-from opforge.lowering.python.overloads import PythonApi
 from opforge.model.model import Model
 from opforge.model.operator_lists import OperatorLists
-from opforge.releases.profiles import Release
+from opforge.model.python import (
+    PythonApi,
+)
 from opforge.syntax.deprecated import read_deprecated
 from opforge.syntax.files import read_source
 from opforge.targets.python import annotated, bindings, factories, nodes, support_headers, types
 
 
-def load_python_api(
-    model: Model, release: Release, lists: OperatorLists, folder: str, diagnostics: Diagnostics
-) -> PythonApi:
+def load_python_api(model: Model, lists: OperatorLists, folder: str, diagnostics: Diagnostics) -> PythonApi:
     """`folder` is the autograd folder."""
     deprecated = read_deprecated(read_source(os.path.join(folder, "deprecated.yaml")), diagnostics)
-    return python_api(model, release, lists, deprecated, diagnostics)
+    return python_api(model, lists, deprecated, diagnostics)
 
 
 def files(build: AutogradBuild, folder: str, subset: str | None, diagnostics: Diagnostics) -> Iterator[File]:
@@ -36,7 +35,7 @@ def files(build: AutogradBuild, folder: str, subset: str | None, diagnostics: Di
         yield from support_headers.copies(types.VIEW_METAS, support_headers.OF_THE_VIEW_METAS)
     if subset == "libtorch":
         return
-    api = load_python_api(build.model, build.release, build.lists, folder, diagnostics)
+    api = load_python_api(build.model, build.lists, folder, diagnostics)
     if subset != "pybindings":
         yield annotated.file(build, api)
     if subset != "python":

@@ -9,28 +9,30 @@ from functools import cache
 from opforge.analysis.python import checks
 from opforge.analysis.python.deprecated import callees
 from opforge.diagnostics import Diagnostics
-from opforge.lowering.python.overloads import (
+from opforge.model.deprecated import Deprecated
+from opforge.model.model import Model
+from opforge.model.operator import Operator
+from opforge.model.operator_lists import OperatorList, OperatorLists
+from opforge.model.python import (
     FUNCTIONS,
     METHODS,
     SUBMODULES,
     Binding,
     Overload,
+    Parameters,
     PythonApi,
     Variant,
+    keyword,
     namespaces_of,
+    python_parameters,
 )
-from opforge.lowering.python.signatures import python_parameters
-from opforge.model.deprecated import Deprecated
-from opforge.model.model import Model
-from opforge.model.operator import Operator
-from opforge.model.operator_lists import OperatorList, OperatorLists
 from opforge.model.schema import Signature
-from opforge.releases.profiles import Release
+from opforge.model.tracing import is_traced
+from opforge.model.types import Argument
 
 
 def python_api(
     model: Model,
-    release: Release,
     lists: OperatorLists,
     deprecated: Sequence[Deprecated],
     diagnostics: Diagnostics,
@@ -45,9 +47,7 @@ def python_api(
         schema = entry.schema if entry else operator.schema
         inherits, has_options = _options(schema.cpp_name, schema.signature, operator.category_override)
         for namespace in namespaces_of(operator):
-            parameters = python_parameters(
-                schema.signature, namespace == METHODS, has_options, release.string_view
-            )
+            parameters = python_parameters(schema.signature, namespace == METHODS, has_options)
             variant = Variant(operator, parameters, inherits, entry)
             if not checks.can_be_bound(variant, diagnostics):
                 faulty.add(operator.schema.stem)
@@ -94,36 +94,37 @@ def _options(name: str, signature: Signature, category: str | None) -> tuple[boo
     creates = category == "factory" or (
         len(signature.tensors) <= len(signature.outs)
         and not any(argument.type.has_tensor for argument in signature.inputs)
-        and _returns_tensors(signature)
+        and any(result.type.has_tensor for result in signature.returns)
     )
     return inherits, (inherits or creates) and category != "dummy"
 
 
 @cache
-def _returns_tensors(signature: Signature) -> bool:
-    return any(result.type.has_tensor for result in signature.returns)
+def _as_python_sees(argument: Argument) -> str:
+    default = "" if argument.value is None else f"={argument.value.value!r}"
+    return f"{'*, ' * argument.keyword_only}{argument.type} {keyword(argument)}{default}"
 
 
 @cache
-def _is_traceable(signature: Signature) -> bool:
-    return _returns_tensors(signature) and all(a.type.text != "Storage" for a in signature.arguments)
+def _inputs_as_python_sees(parameters: Parameters) -> str:
+    """The same for an overload and its out variant, and for any two that Python cannot tell apart."""
+    text = ", ".join([*map(_as_python_sees, parameters.inputs), *["*, options"] * parameters.has_options])
+    positional, star, keywords = text.partition("*, ")
+    return f"({positional}{star}{keywords.replace('*, ', '')})"
 
 
 def _binding(name: str, variants: list[Variant], lists: OperatorLists, diagnostics: Diagnostics) -> Binding:
     bases: dict[str, Variant] = {}
     outs: dict[str, Variant] = {}
-    is_traceable = variants[0].operator.schema.root not in lists.dont_record_trace
+    is_traceable = True
     for variant in variants:
-        signature = variant.operator.schema.signature
-        is_traceable = is_traceable and _is_traceable(signature)
-        key = variant.spelled(variant.parameters.text_without_out)
-        first = (outs if signature.outs else bases).setdefault(key, variant)
+        schema = variant.operator.schema
+        is_traceable = is_traceable and is_traced(schema, lists)
+        key = f"{'deprecated ' * bool(variant.deprecated)}{name}{_inputs_as_python_sees(variant.parameters)}"
+        first = (outs if schema.signature.outs else bases).setdefault(key, variant)
         if first is not variant:
             checks.report_twin(variant, first, key, diagnostics)
-    overloads = []
-    for key, base in bases.items():
-        out = outs.pop(key, None)
-        overloads.append(Overload(out.spelled(out.parameters.text) if out else key, base, out))
+    overloads = [Overload(base, outs.pop(key, None)) for key, base in bases.items()]
     for key, out in outs.items():
         checks.report_lone_out(out, key, bases, diagnostics)
     return Binding(name, overloads, is_traceable)

@@ -6,12 +6,24 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 
 from opforge.diagnostics import Diagnostics, Span, nearest
-from opforge.lowering.python.overloads import Variant, is_factory
-from opforge.lowering.python.signatures import MOST_PARAMETERS, Parameters, reader, unsized
 from opforge.model.operator import Operator
+from opforge.model.python import (
+    Parameters,
+    Variant,
+    is_factory,
+    passed_type,
+    unsized,
+)
 from opforge.model.types import OPTIONAL, TENSOR, Argument
 
 _HIDE = "or keep it from Python: add its name to _SKIP_PYTHON_BINDINGS in gen_python_functions.py"
+# kMostParameters in PythonOverloads.h.
+_MOST_PARAMETERS = 64
+# What PythonArgParser reads. Those of the first two lines may be optional too.
+_ARGUMENTS = {"Tensor", "Scalar", "int", "int[]", "SymInt", "SymInt[]", "DeviceIndex", "float", "float[]"}
+_ARGUMENTS |= {"bool", "str", "ScalarType", "Layout", "Device", "MemoryFormat", "Dimname[]"}
+_ARGUMENTS |= {f"{type}?" for type in _ARGUMENTS}
+_ARGUMENTS |= {"Tensor[]", "Tensor?[]", "Scalar[]", "Generator?", "Storage", "Stream", "Dimname"}
 # What torch::autograd::utils::wrap takes. A SymInt reaches it only within a tuple.
 _RESULTS = {"Tensor", "Tensor[]", "Scalar", "bool", "int", "int[]", "float", "DeviceIndex"}
 _RESULTS |= {"ScalarType", "Layout", "QScheme", "Stream"}
@@ -44,7 +56,7 @@ def _faults(parameters: Parameters) -> tuple[_Fault, ...]:
 def _argument_faults(parameters: Parameters) -> Iterator[_Fault]:
     outs = parameters.signature.outs
     for argument in parameters.inputs + outs:
-        if reader(argument) is None:
+        if passed_type(argument).text not in _ARGUMENTS:
             yield (
                 argument,
                 f"Python cannot pass '{argument.name}', of type '{argument.type}'",
@@ -60,8 +72,8 @@ def _argument_faults(parameters: Parameters) -> Iterator[_Fault]:
                     f"Python passes several outs as one tuple, so '{out.name}' must be a Tensor",
                     "split it",
                 )
-    if parameters.count > MOST_PARAMETERS:
-        yield None, f"Python can pass no more than {MOST_PARAMETERS} arguments", "gather some in a list"
+    if parameters.count > _MOST_PARAMETERS:
+        yield None, f"Python can pass no more than {_MOST_PARAMETERS} arguments", "gather some in a list"
 
 
 def _option_faults(parameters: Parameters) -> Iterator[_Fault]:

@@ -3,25 +3,21 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import Final
 
 from opforge.lowering.cpp.defaults import default_expression
 from opforge.lowering.cpp.types import Style
 from opforge.model.defaults import Constant, Default
-from opforge.model.schema import Signature
-from opforge.model.types import LIST, OPTIONAL, OPTIONAL_TENSOR, TENSOR, Argument, Type, make_type
+from opforge.model.python import Overload, Parameters, keyword, passed_type
+from opforge.model.types import LIST, OPTIONAL, OPTIONAL_TENSOR, Argument, Type
 
 # What a factory takes in Python, whatever defaults its schema gives.
-OPTIONS: Final = (
+_OPTIONS = (
     "ScalarType? dtype=None",
     "Layout? layout=None",
     "Device? device=None",
     "bool? pin_memory=False",
     "bool? requires_grad=False",
 )
-# kMostParameters in PythonOverloads.h.
-MOST_PARAMETERS: Final = 64
-
 _SINGLE_NAMES = {"int": "int64_t", "float": "double"}
 _LIST_NAMES = {
     "int": "IntArrayRef",
@@ -65,21 +61,8 @@ _READERS = {
 
 
 @cache
-def unsized(type: Type) -> Type:
-    """`int[]?` for `int[2]?`. The size of a list of bools is part of its C++ type, and stays."""
-    if type.name == OPTIONAL:
-        return make_type(OPTIONAL, unsized(type.element))
-    return make_type(LIST, type.element) if type.name == LIST and type.core != "bool" else type
-
-
-@cache
-def reader(argument: Argument) -> str | None:
-    """None if the parser has no such type."""
-    type, default = unsized(argument.type), argument.value
-    # The parser gives the default for None as well, so such an argument always has a value.
-    if default is not None and default.value is not None:
-        type = type.required
-    return _READERS.get(type.text)
+def reader(argument: Argument) -> str:
+    return _READERS[passed_type(argument).text]
 
 
 @cache
@@ -116,41 +99,31 @@ def _default(default: Default, type: Type) -> str:
 
 
 @cache
-def _parameter(argument: Argument, is_method: bool, string_view: str) -> str:
-    name = "input" if argument.name == "self" and argument.type is TENSOR and not is_method else argument.name
-    declared = f"{type_name(argument.type, string_view)} {name}"
+def _parameter(argument: Argument, string_view: str) -> str:
+    declared = f"{type_name(argument.type, string_view)} {keyword(argument)}"
     return declared if argument.value is None else f"{declared}={_default(argument.value, argument.type)}"
 
 
-class Parameters:
-    """What Python passes: the inputs, then one parameter for all the outs, then the options."""
-
-    __slots__ = ("count", "has_options", "inputs", "is_method", "signature", "text", "text_without_out")
-
-    def __init__(self, signature: Signature, is_method: bool, has_options: bool, string_view: str) -> None:
-        self.signature: Final = signature
-        self.is_method: Final = is_method
-        self.has_options: Final = has_options
-        hidden = (*signature.options, signature.receiver) if is_method else signature.options
-        inputs = signature.inputs
-        self.inputs: Final = tuple([a for a in inputs if a not in hidden]) if hidden else inputs
-
-        words = [_parameter(argument, is_method, string_view) for argument in self.inputs]
-        positional = sum([not argument.keyword_only for argument in self.inputs])
-        options = OPTIONS if has_options else ()
-        self.text_without_out: Final = _spell([*words, *options], positional)
-        if len(outs := signature.outs) == 1:
-            words.append(f"{type_name(outs[0].type, string_view)} {outs[0].name}=None")
-        elif outs:
-            words.append(f"TensorList[{len(outs)}] out=None")
-        self.count: Final = len(words) + len(options)
-        self.text: Final = _spell([*words, *options], positional) if outs else self.text_without_out
-
-
-def _spell(words: list[str], positional: int) -> str:
+@cache
+def _parameter_list(parameters: Parameters, string_view: str) -> str:
+    words = [_parameter(argument, string_view) for argument in parameters.inputs]
+    if len(outs := parameters.signature.outs) == 1:
+        words.append(f"{type_name(outs[0].type, string_view)} {outs[0].name}=None")
+    elif outs:
+        words.append(f"TensorList[{len(outs)}] out=None")
+    if parameters.has_options:
+        words += _OPTIONS
+    positional = sum([not argument.keyword_only for argument in parameters.inputs])
     if len(words) > positional:
         words.insert(positional, "*")
-    return f"({', '.join(words)})"
+    return ", ".join(words)
 
 
-python_parameters: Final = cache(Parameters)
+def signature_text(overload: Overload, string_view: str) -> str:
+    operator, parameters, _, deprecated = overload.out or overload.base
+    listed = _parameter_list(parameters, string_view)
+    return (
+        f"{deprecated.schema.stem}({listed})|deprecated"
+        if deprecated
+        else f"{operator.schema.stem}({listed})"
+    )

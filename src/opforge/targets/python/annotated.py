@@ -7,8 +7,14 @@ from functools import cache, partial
 from opforge.emit.autograd_build import AutogradBuild
 from opforge.emit.files import File
 from opforge.emit.writer import indented
-from opforge.lowering.python.overloads import FUNCTIONS, METHODS, PythonApi, namespaces_of
-from opforge.lowering.python.signatures import type_name, unsized
+from opforge.lowering.python.signatures import type_name
+from opforge.model.python import (
+    FUNCTIONS,
+    METHODS,
+    PythonApi,
+    namespaces_of,
+    unsized,
+)
 from opforge.model.types import Argument
 from opforge.releases.autograd import TESTED_WITHOUT_KEYWORDS
 

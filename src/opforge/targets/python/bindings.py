@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -11,7 +11,15 @@ from opforge.emit.files import File
 from opforge.emit.support_headers import with_support
 from opforge.emit.writer import block, forwarder, function, includes, labelled
 from opforge.lowering.cpp.text import string_literal
-from opforge.lowering.python.overloads import FUNCTIONS, METHODS, SUBMODULES, Binding, PythonApi, in_order
+from opforge.lowering.python.overloads import in_order
+from opforge.model.python import (
+    FUNCTIONS,
+    METHODS,
+    SUBMODULES,
+    Binding,
+    Overload,
+    PythonApi,
+)
 from opforge.targets.python.calls import overload_statements
 from opforge.targets.python.shards import one_full_shard
 
@@ -69,28 +77,29 @@ def _parts(build: AutogradBuild, api: PythonApi, namespace: str) -> _Parts:
         schema = operators[0].schema
         # The template of the methods has hand-written code, which may call their functions in `at::`.
         needs_function = is_method or any(operator.manual_cpp_binding for operator in operators)
-        headers.append(f"ATen/ops/{schema.root}{'' if needs_function else '_ops'}.h")
-        head, statements = _entry_point(binding, is_method)
+        headers.append(f"ATen/ops/{schema.header}{'' if needs_function else '_ops'}.h")
+        texts, overloads = zip(*in_order(binding, build.release))
+        head, entry_point = _entry_point(binding, texts, is_method)
         forwards.append(f"{head};")
         rows.append(_row(binding, namespace, schema.is_dunder))
-        definitions.append(function(f"static PyObject* body_of_{name}(Call& call)", _body(build, binding)))
-        definitions.append(statements)
+        definitions.append(function(f"static PyObject* body_of_{name}(Call& call)", _body(build, overloads)))
+        definitions.append(entry_point)
     return _Parts(includes(headers), "\n".join(forwards), "\n".join(rows), "\n".join(definitions))
 
 
-def _body(build: AutogradBuild, binding: Binding) -> list[str]:
-    if len(binding.overloads) == 1:
-        return overload_statements(build, binding.overloads[0])
+def _body(build: AutogradBuild, overloads: Sequence[Overload]) -> list[str]:
+    if len(overloads) == 1:
+        return overload_statements(build, overloads[0])
     cases = []
-    for index, overload in enumerate(in_order(binding.overloads), 1):
-        label = "default" if index == len(binding.overloads) else f"case {index - 1}"
+    for index, overload in enumerate(overloads):
+        label = "default" if overload is overloads[-1] else f"case {index}"
         statements = overload_statements(build, overload)
         has_variable = overload.parameters.has_options
         cases.append(block(f"{label}:", statements) if has_variable else labelled(label, statements))
     return [block("switch (call.overload())", cases)]
 
 
-def _entry_point(binding: Binding, is_method: bool) -> tuple[str, str]:
+def _entry_point(binding: Binding, texts: Sequence[str], is_method: bool) -> tuple[str, str]:
     """Its head, and its definition. The templates call some of these by name."""
     name = binding.name
     if binding.takes_nothing and is_method:
@@ -100,7 +109,7 @@ def _entry_point(binding: Binding, is_method: bool) -> tuple[str, str]:
         head = f"static PyObject* THPVariable_{name}(PyObject*, PyObject*, PyObject*)"
         return head, forwarder(head, f"opforge::python::call_function(body_of_{name})")
     head = f"static PyObject* THPVariable_{name}(PyObject* self, PyObject* args, PyObject* kwargs)"
-    signatures = [f"{string_literal(overload.text)}," for overload in in_order(binding.overloads)]
+    signatures = [f"{string_literal(text)}," for text in texts]
     traceable = f"/*traceable=*/{'true' if binding.is_traceable else 'false'}"
     statements = [
         block("static constexpr const char* signatures[] =", signatures, ";"),

@@ -6,10 +6,16 @@ from functools import cache
 
 from opforge.emit.autograd_build import AutogradBuild
 from opforge.emit.writer import block, branch
-from opforge.lowering.python.overloads import Overload, Variant, is_factory, returns_its_list
-from opforge.lowering.python.signatures import Parameters, default_in_cpp, reader
+from opforge.lowering.python.signatures import default_in_cpp, reader
 from opforge.model.deprecated import ONE
 from opforge.model.operator import Operator
+from opforge.model.python import (
+    Overload,
+    Parameters,
+    Variant,
+    is_factory,
+    returns_its_list,
+)
 from opforge.model.types import TENSOR
 
 

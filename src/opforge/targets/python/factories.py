@@ -10,8 +10,10 @@ from opforge.emit.files import File
 from opforge.emit.names import Names
 from opforge.emit.writer import function, includes
 from opforge.lowering.cpp.cpp_type import TENSOR_OPTIONS
-from opforge.lowering.python.overloads import is_factory
 from opforge.model.operator import Operator
+from opforge.model.python import (
+    is_factory,
+)
 
 
 def file(build: AutogradBuild) -> File:
@@ -22,7 +24,7 @@ def _text(build: AutogradBuild) -> str:
     factories = list(filter(is_factory, build.model.operators))
     return build.render(
         "variable_factories.h",
-        ops_headers=includes(f"ATen/ops/{operator.schema.root}.h" for operator in factories),
+        ops_headers=includes(f"ATen/ops/{operator.schema.header}.h" for operator in factories),
         function_definitions="\n".join(text for operator in factories for text in _forms(build, operator)),
     )
 

@@ -1,0 +1,112 @@
+"""What Python sees of the operators: functions and methods, each with its overloads."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Final, NamedTuple
+
+from opforge.model.deprecated import Deprecated
+from opforge.model.operator import Operator
+from opforge.model.schema import Signature
+from opforge.model.types import LIST, OPTIONAL, TENSOR, Argument, Type, make_type
+
+METHODS: Final = "torch.Tensor"
+FUNCTIONS: Final = "torch"
+# The values of `python_module` that have a template.
+SUBMODULES: Final = ("nn", "fft", "linalg", "nested", "sparse", "special")
+
+
+class Parameters:
+    """What Python passes: the inputs, then one parameter for all the outs, then a factory's five options."""
+
+    __slots__ = ("count", "has_options", "inputs", "is_method", "signature")
+
+    def __init__(self, signature: Signature, is_method: bool, has_options: bool) -> None:
+        self.signature: Final = signature
+        self.is_method: Final = is_method
+        self.has_options: Final = has_options
+        hidden = (*signature.options, signature.receiver) if is_method else signature.options
+        inputs = signature.inputs
+        self.inputs: Final = tuple([a for a in inputs if a not in hidden]) if hidden else inputs
+        self.count: Final = len(self.inputs) + bool(signature.outs) + 5 * has_options
+
+
+python_parameters: Final = cache(Parameters)
+
+
+class Variant(NamedTuple):
+    """An operator, and the parameters through which Python reaches it."""
+
+    operator: Operator
+    parameters: Parameters
+    # Whether it takes the options that the caller leaves out from a tensor.
+    inherits_options: bool
+    deprecated: Deprecated | None
+
+
+class Overload(NamedTuple):
+    """One signature. With `out`, it calls that if an out argument is given."""
+
+    base: Variant
+    out: Variant | None
+
+    @property
+    def parameters(self) -> Parameters:
+        return (self.out or self.base).parameters
+
+
+class Binding(NamedTuple):
+    name: str
+    # In no order.
+    overloads: Sequence[Overload]
+    is_traceable: bool
+
+    @property
+    def takes_nothing(self) -> bool:
+        return len(self.overloads) == 1 and self.overloads[0].parameters.count == 0
+
+
+class PythonApi(NamedTuple):
+    # Those that no list keeps from Python, in the model's order.
+    operators: Sequence[Operator]
+    # By namespace, such as `torch.nn`, and then by name.
+    bindings: Mapping[str, Mapping[str, Binding]]
+    # The fields of each type in torch.return_types.
+    named_results: Mapping[str, tuple[str, ...]]
+
+
+def namespaces_of(operator: Operator) -> tuple[str, ...]:
+    if module := operator.python_module:
+        return (f"torch.{module}",) if module in SUBMODULES else ()
+    return (FUNCTIONS,) * operator.is_function + (METHODS,) * operator.is_method
+
+
+def is_factory(operator: Operator) -> bool:
+    """Whether `torch::` has a form of it that makes a leaf of the autograd graph."""
+    schema = operator.schema
+    return operator.is_function and (bool(schema.signature.options) or schema.cpp_name.endswith("_like"))
+
+
+def returns_its_list(operator: Operator) -> bool:
+    """In Python an in-place foreach operator returns its first argument, though its schema returns nothing."""
+    schema = operator.schema
+    return schema.kind == "inplace" and not schema.returns and schema.stem.startswith("_foreach_")
+
+
+def keyword(argument: Argument) -> str:
+    return "input" if argument.name == "self" and argument.type is TENSOR else argument.name
+
+
+@cache
+def unsized(type: Type) -> Type:
+    """`int[]?` for `int[2]?`."""
+    if type.name == OPTIONAL:
+        return make_type(OPTIONAL, unsized(type.element))
+    return make_type(LIST, type.element) if type.name == LIST else type
+
+
+def passed_type(argument: Argument) -> Type:
+    """The parser gives the default for None as well, so an argument with such a default always has a value."""
+    type, default = unsized(argument.type), argument.value
+    return type if default is None or default.value is None else type.required
