@@ -98,4 +98,4 @@ def declared_overloads(source: Source, prefix: str) -> set[tuple[str, tuple[str,
 
 def plain_type(text: str) -> str:
     """Without spaces and namespaces, as `at::`, `c10::` and `std::` share many names."""
-    return re.sub(r"\w*\s*::|\s", "", text)
+    return re.sub(r"\w*::|\s", "", text)

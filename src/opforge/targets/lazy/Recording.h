@@ -21,7 +21,7 @@ std::optional<BackendDevice> place_of(const T& argument) {
 template <typename... Arguments>
 BackendDevice device(const Arguments&... arguments) {
   std::optional<BackendDevice> found;
-  const bool is_lazy = ((found = place_of(arguments)) || ...);
+  const bool is_lazy = ((found = place_of(arguments)).has_value() || ...);
   TORCH_INTERNAL_ASSERT(is_lazy, "no argument is on a lazy device");
   return *found;
 }
