@@ -54,7 +54,8 @@ def test_a_missing_shape_function_is_shown_where_its_operator_is_listed(lazy):
     lazy(listed, shapes=declaration)
     lazy(
         listed,
-        shapes="Shapes compute_shape_zq_soften(\n  const Tensor&,\n  const std::optional<Tensor>& m,\n  double eps = 1,\n  std::array<bool, 2>);",
+        shapes="Shapes compute_shape_zq_soften(\n  const Tensor&,\n  const std::optional<Tensor>& m,\n"
+        "  double eps = 1,\n  std::array<bool, 2>);",
     )
 
 

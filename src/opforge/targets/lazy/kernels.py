@@ -24,7 +24,7 @@ def name_and_prototype(kernel: LazyKernel, lowering: Lowering) -> tuple[str, Pro
 
 
 def operator_headers(kernel: LazyKernel, settings: Settings) -> list[str]:
-    stem = f"ATen/ops/{kernel.node.schema.root}"
+    stem = f"ATen/ops/{kernel.node.schema.header}"
     headers = [f"{stem}_{kernel.shape_key.lower()}_dispatch.h"] if kernel.shape_key else []
     return headers + [f"{stem}_ops.h"] * settings.can_force_fallback
 
