@@ -29,8 +29,18 @@ def test_the_xpu_files_pass(suffix, corpus):
     assert len(model.registrations["XPU"]) > 500
 
 
-@pytest.mark.parametrize("name", ["portable_custom_ops", "quantized"])
-def test_the_executorch_files_are_told_the_cause(name, corpus):
-    [message] = {error.message for error in errors_in(corpus / f"executorch/{name}.yaml")}
-    assert "'kernels'" in message
-    assert "ExecuTorch" in message
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("executorch/portable_custom_ops", "ExecuTorch"),
+        ("executorch/quantized", "ExecuTorch"),
+        ("executorch/functions_hifi", "ExecuTorch"),
+        ("vendors/musa_functions", "a list of names"),
+        ("vendors/mlu_functions", "torch_mlu"),
+        ("vendors/op_plugin_functions", "op-plugin"),
+        ("backends/xla_native_functions", "a backend's list"),
+    ],
+)
+def test_a_file_of_another_format_is_told_so_once(name, words, corpus):
+    [error] = errors_in(corpus / f"{name}.yaml")
+    assert words in error.message

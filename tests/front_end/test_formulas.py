@@ -193,6 +193,17 @@ def test_a_view_that_no_list_names_is_a_warning(opforge, tmp_path):
     assert "has no tensor 'input' to be a view of" in opforge(*command, formulas, status=1).stderr
 
 
+@pytest.mark.parametrize(
+    ("more", "count"), [(", int[2] steps, float? by", 0), (", str mode", 1), (", int[]? at", 1)]
+)
+def test_a_listed_view_takes_only_what_autograd_can_keep(more, count, check, tmp_path):
+    path = write(tmp_path, VIEW.format(name="alias", more=more))
+    _, errors = check(
+        write(tmp_path, "", "derivatives.yaml"), load_file(str(path), str(TAGS), None, Diagnostics())
+    )
+    assert ["cannot keep" in error.message for error in errors] == [True] * count
+
+
 def test_a_formula_that_a_list_switches_off_is_an_error(check, tmp_path):
     path = write(tmp_path, "- func: argmax(Tensor self) -> Tensor\n  dispatch:\n    CPU: argmax\n")
     formulas = write(tmp_path, "- name: argmax(Tensor self) -> Tensor\n  self: grad\n", "derivatives.yaml")

@@ -6,10 +6,8 @@ from opforge.diagnostics import Diagnostics, did_you_mean
 from opforge.model.model import Model
 from opforge.model.operator_lists import OperatorLists
 from opforge.model.schema import ATEN, Schema
-from opforge.model.types import TENSOR, TENSOR_LIST
+from opforge.model.types import LIST, TENSOR, TENSOR_LIST
 from opforge.releases.autograd import UNTRACKED_VIEWS
-
-_KEPT = ("Tensor", "Tensor?", "int", "int?", "int[]", "SymInt", "SymInt?", "SymInt[]", "bool", "ScalarType")
 
 
 def check_views(model: Model, lists: OperatorLists, diagnostics: Diagnostics) -> None:
@@ -26,7 +24,7 @@ def check_views(model: Model, lists: OperatorLists, diagnostics: Diagnostics) ->
                 listed.span, message, did_you_mean(listed.value or "", tensors) or f"write '{tensors[0]}'"
             )
         elif listed or schema.root in lists.returns_views_of_input:
-            if fault := _why_not_replayable(schema):
+            if fault := _why_not_replayable(schema, listed.value if listed else "self"):
                 message = f"autograd cannot track '{schema.key}' as a view: {fault}"
                 diagnostics.error(operator.origin.name(), message, "change its schema, or make it composite")
         elif schema.kind == "functional" and schema.root not in exempt:
@@ -37,14 +35,16 @@ def check_views(model: Model, lists: OperatorLists, diagnostics: Diagnostics) ->
             )
 
 
-def _why_not_replayable(schema: Schema) -> str | None:
+def _why_not_replayable(schema: Schema, base: str | None) -> str | None:
     """Autograd keeps a view's arguments, to take it again of another base."""
-    base, *others = schema.arguments
-    if base.name != "self" or base.type is not TENSOR:
-        return "its first argument must be 'Tensor self'"
+    first, *others = schema.arguments
+    if first.name != base or first.type is not TENSOR:
+        return f"its first argument must be 'Tensor {base}'"
     if [result.type for result in schema.returns] not in ([TENSOR], [TENSOR_LIST]):
         return "it must return one Tensor, or one list of them"
     for argument in others:
-        if argument.type.text.partition("[")[0] + "[]" * ("[" in argument.type.text) not in _KEPT:
-            return f"it cannot keep '{argument}' for later"
+        type = argument.type
+        is_copied = type.name == LIST and type.element.name in ("int", "SymInt")
+        if (type.required.name in (LIST, "str")) and not is_copied:
+            return f"it cannot keep '{argument}', which the call only borrows"
     return None
