@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORPUS ?= ../shared/corpus
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo test lint corpus parity harness autograd-parity autograd-harness benchmark system-packages
+.PHONY: demo test lint corpus parity harness autograd-parity autograd-harness pytorch benchmark system-packages
 
 # Generates ATen from PyTorch 2.13's operator file, into build/.
 demo: .venv/.opforge
@@ -37,6 +37,11 @@ autograd-parity: .venv/.dev
 autograd-harness: .venv/.dev system-packages
 	python -m harness.autograd
 	python -m harness.autograd --faults
+
+# Builds the whole of PyTorch 2.6 from our files, and runs its tests. It needs root, takes hours,
+# and goes on after an interruption.
+pytorch:
+	tools/pytorch-tree all
 
 # Each script in benchmarks/ measures one thing; the manual gives its command beside its figures.
 benchmark: .venv/.dev

@@ -50,9 +50,10 @@ def generate(pytorch: PyTorch, tree: Path, families: Collection[str] | None = No
     if families is None:
         run(opforge_command(pytorch.aten.parent, tree / INSTALL))
         return tree
-    with tempfile.TemporaryDirectory() as scratch:
-        packaged = data_with_only(pytorch, families, Path(scratch))
-        run([*opforge_command(packaged, tree / INSTALL), "--subset", "libtorch"])
+    # Always in one place, since the sources name the formulas' file, and their objects are kept.
+    shutil.rmtree(tree / "data", ignore_errors=True)
+    packaged = data_with_only(pytorch, families, tree / "data")
+    run([*opforge_command(packaged, tree / INSTALL), "--subset", "libtorch"])
     return tree
 
 

@@ -16,7 +16,8 @@ from functools import partial
 from pathlib import Path
 
 from harness.autograd.trees import opforge_command
-from harness.pytorch import VERSIONS, run
+from harness.pytorch import run
+from tests.gen.matrix import VERSIONS
 from tests.trees import ENVIRONMENT, INVENTED, ROOT, release_root
 
 HERE = Path(__file__).parent

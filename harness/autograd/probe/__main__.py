@@ -5,6 +5,7 @@ import gc
 import json
 import mmap
 import os
+import signal
 import sys
 import warnings
 from functools import partial
@@ -18,6 +19,8 @@ from harness.pytorch import family
 
 # The variable that switches a planted fault on.
 FAULT = "PLANTED_FAULT"
+# Of CPU time, for one group. Past that it is taken to hang, and ends as a crash does.
+MOST_SECONDS = 300
 
 
 def groups(request):
@@ -50,6 +53,7 @@ def classes_in(library):
 def write_cases(groups, first, progress, output, library):
     with output.open("a", buffering=1) as lines, output.with_suffix(".nodes").open("a", buffering=1) as nodes:
         for progress.value, (_, cases) in enumerate(groups[first:], first):
+            signal.setitimer(signal.ITIMER_PROF, MOST_SECONDS)
             for name, seen in cases():
                 lines.write(f"{name}\t{json.dumps(seen, sort_keys=True)}\n")
             nodes.writelines(f"{name}\n" for name in classes_in(library))

@@ -96,7 +96,7 @@ def reverse_mode(case, call, arguments, compile_too=False):
         directions = [torch.ones_like(output) for output in outputs]
         with backend:
             steps.gradient(case, "gradient", outputs, leaves, directions, retain_graph=True)
-        if compile_too and outputs[0].grad_fn.name() != "NotImplemented":
+        if compile_too and "NotImplemented" not in outputs[0].grad_fn.name():
             steps.compiled_backward(case, outputs, leaves, directions, lambda: backend, dynamic=False)
 
 

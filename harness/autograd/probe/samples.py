@@ -63,7 +63,6 @@ def deep_sample(info, call, call_in_place, sample):
     yield "saved values", observed(steps.saved_values, call, fresh(sample))
     yield "history off", observed(steps.without_history, call, fresh(sample))
     yield "forward with history", observed(steps.forward_mode, call, fresh(sample), True)
-    yield "compiled", observed(steps.compiled, call, fresh(sample))
     yield from parts_of_the_inputs(call, sample)
     for replay in (False, True):
         if seen := observed(steps.view_history, call, fresh(sample), replay):
@@ -111,6 +110,8 @@ def cases(info, only_in_depth):
             if index in deep:
                 deeply = deep_sample(info, call, call_in_place, sample)
                 yield from ((f"{label} {name}", seen) for label, seen in deeply)
+            if index == max(deep):
+                yield f"compiled {name}", observed(steps.compiled, call, fresh(sample))
 
     for layout in (torch.sparse_coo, torch.sparse_csr):
         if torch.float64 in supported and info.supports_sparse_layout(layout):

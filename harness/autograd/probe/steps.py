@@ -191,7 +191,7 @@ class CacheLog:
     def debug(self, text):
         self.sizes += re.findall(r"(\w+) \(NodeCall \d+\) with key size (\d+)", text)
 
-    def skip_the_root(self, outputs, directions, dynamic):
+    def skip_the_root(self, outputs, input_count, directions, dynamic):
         """Only the first node that misses the cache is logged, so this enters the root beforehand."""
 
         def refuse():
@@ -199,9 +199,11 @@ class CacheLog:
 
         hooks = torch._C._dynamo.compiled_autograd
         leaves = [output.detach().requires_grad_() for output in outputs]
+        # The root's key holds the numbers of the next nodes, which come after those of the inputs.
+        inputs = [*leaves, *(torch.zeros(1, requires_grad=True) for _ in range(input_count))][:input_count]
         compiler = hooks.set_autograd_compiler(refuse, dynamic)
         with suppress(NotImplementedError):
-            torch.autograd.grad([leaf.clone() for leaf in leaves], leaves, directions)
+            torch.autograd.grad([leaf.clone() for leaf in leaves], inputs, directions, allow_unused=True)
         hooks.set_autograd_compiler(*compiler)
         hooks.set_verbose_logger(self)
 
@@ -221,7 +223,7 @@ def compiled_backward(case, outputs, leaves, directions, running=nullcontext, dy
 
     compiled_autograd.reset()
     with compiled_autograd._enable(compiler, dynamic=dynamic):
-        log.skip_the_root(outputs, directions, dynamic)
+        log.skip_the_root(outputs, len(leaves), directions, dynamic)
         gradient(case, "compiled gradient", outputs, leaves, directions, retain_graph=True)
         gradient(case, "from the cache", outputs, leaves, directions, retain_graph=True)
     case.seen |= {"compiled graphs": graphs, "cache keys": log.sizes}
