@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORPUS ?= ../shared/corpus
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo test lint corpus parity harness autograd-parity autograd-harness pytorch benchmark system-packages
+.PHONY: demo test lint corpus parity harness autograd-parity autograd-harness harness-bindings pytorch benchmark system-packages
 
 # Generates ATen from PyTorch 2.13's operator file, into build/.
 demo: .venv/.opforge
@@ -37,6 +37,10 @@ autograd-parity: .venv/.dev
 autograd-harness: .venv/.dev system-packages
 	python -m harness.autograd
 	python -m harness.autograd --faults
+
+# Its Python bindings as a module of their own, beside the installed PyTorch's.
+harness-bindings: .venv/.dev system-packages
+	python -m harness.bindings
 
 # Builds the whole of PyTorch 2.6 from our files, and runs its tests. It needs root, takes hours,
 # and goes on after an interruption.
