@@ -49,7 +49,8 @@ _LOADER_0_1_0: Final = "a91e8ebc5f87"
 
 def has_telltale(path: str, data: bytes) -> bool:
     path = "/" + path.replace("\\", "/")
-    return any(fnmatchcase(path, f"*{end}") and re.search(sign, data) for end, sign in _TELLTALES.items())
+    signs = (sign for end, sign in _TELLTALES.items() if fnmatchcase(path, f"*{end}"))
+    return any((re.match if sign.startswith(rb"\A") else re.search)(sign, data) for sign in signs)
 
 
 def is_from_first_release(path: str, data: bytes) -> bool:
