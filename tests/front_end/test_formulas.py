@@ -229,7 +229,12 @@ def test_autograd_reports_what_check_does_and_writes_nothing(opforge, tmp_path):
     [
         (
             "glimmer_",
-            ["from the entry of glimmer,", "tangent of result: auto_element_wise", "saves Tensor self"],
+            [
+                "torch.Tensor.glimmer_()",
+                "from the entry of glimmer,",
+                "tangent of result: auto_element_wise",
+                "saves Tensor self",
+            ],
         ),
         ("refold", ["  under AutogradNestedTensor", "RefoldBackward0 saves SymInt[] self_sym_sizes"]),
         ("burnish", ["autograd follows the operators that its kernel calls"]),
@@ -238,6 +243,22 @@ def test_autograd_reports_what_check_does_and_writes_nothing(opforge, tmp_path):
 def test_explain_shows_the_formulas_and_what_they_save(name, lines, opforge):
     printed = opforge("explain", name, OPERATORS, "--derivatives", CLEAN).stdout
     assert [line for line in lines if line not in printed] == []
+
+
+def test_explain_finds_the_formulas_and_the_python_signatures_of_the_installed_pytorch(opforge):
+    printed = opforge("explain", "add.Tensor").stdout
+    assert "  AddBackward0 saves Scalar alpha, " in printed
+    assert "  torch.add(Tensor input, Tensor other, *, Scalar alpha=1, Tensor out=None)\n" in printed
+    assert "  torch.Tensor.add(Scalar alpha, Tensor other)  (deprecated)\n" in printed
+
+
+def test_with_its_autograd_folder_check_reports_what_python_cannot_bind(opforge, tmp_path):
+    shutil.copytree(AUTOGRAD, tmp_path, dirs_exist_ok=True)
+    for name in "derivatives.yaml", "deprecated.yaml":
+        write(tmp_path, "", name)
+    path = write(tmp_path, "- func: spell(Tensor self, str[] words) -> Tensor\n")
+    printed = opforge("check", path, "--derivatives", tmp_path / "derivatives.yaml", status=1).stderr
+    assert "operators.yaml:1:28: error: Python cannot pass 'words'" in printed
 
 
 def test_dump_gains_the_formulas_and_nothing_else(opforge):

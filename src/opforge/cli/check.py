@@ -9,7 +9,7 @@ from contextlib import suppress
 from glob import escape, glob
 
 from opforge.analysis.draft import Purpose
-from opforge.cli.derivative_options import add_derivatives, load_table
+from opforge.cli.derivative_options import add_derivatives, load_bindings, load_table, own_folder
 from opforge.cli.file_options import add_file_options
 from opforge.diagnostics import Diagnostics, OpforgeError, Source, fail
 from opforge.loading import load_file
@@ -44,6 +44,9 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
                 _warn_of_missing_shapes(model, path, found)
             if options.derivatives:
                 load_table(options.derivatives, options.autograd_dir, model, release, found)
+                folder = own_folder(options.derivatives, options.autograd_dir)
+                if folder and os.path.isfile(os.path.join(folder, "deprecated.yaml")):
+                    load_bindings(folder, model, found)
         except OpforgeError as error:
             found.extend(error.diagnostics)
         diagnostics.extend(found.in_order())

@@ -13,6 +13,7 @@ from opforge.releases.profiles import Release
 
 if TYPE_CHECKING:
     from opforge.model.derivatives import Derivatives
+    from opforge.model.python import PythonApi
 
 
 def add_derivatives(parser: ArgumentParser, help: str, nargs: int | None = None) -> None:
@@ -25,13 +26,12 @@ def add_derivatives(parser: ArgumentParser, help: str, nargs: int | None = None)
     )
 
 
-def lists_folder(path: str, given: str | None) -> str | None:
+def own_folder(path: str, given: str | None) -> str | None:
+    """The autograd folder that the derivatives file belongs to. Another may be of another release."""
     if given:
         return find_autograd_folder(given)
     beside = os.path.dirname(path) or os.curdir
-    return (
-        beside if os.path.isfile(os.path.join(beside, "gen_variable_type.py")) else default_autograd_folder()
-    )
+    return beside if os.path.isfile(os.path.join(beside, "gen_variable_type.py")) else None
 
 
 def load_table(
@@ -42,7 +42,7 @@ def load_table(
     from opforge.loading_autograd import load_derivatives, load_lists
     from opforge.model.operator_lists import OperatorLists
 
-    folder = lists_folder(path, folder)
+    folder = own_folder(path, folder) or default_autograd_folder()
     if folder is None and model.views:
         message = (
             "views are not checked against autograd's lists: none is beside it, and PyTorch is not installed"
@@ -50,3 +50,13 @@ def load_table(
         diagnostics.add(Diagnostic("note", path, message, "name their folder with --autograd-dir"))
     lists = load_lists(folder, diagnostics) if folder else OperatorLists()
     return load_derivatives(path, model, release, lists, diagnostics)
+
+
+def load_bindings(folder: str, model: Model, diagnostics: Diagnostics) -> PythonApi:
+    """What Python sees of the operators. What it cannot bind is reported, as by `opforge autograd`."""
+    from opforge.analysis.python.checks import check_factories
+    from opforge.cli.autograd_python import load_python_api
+    from opforge.loading_autograd import load_lists
+
+    check_factories(model.operators, diagnostics)
+    return load_python_api(model, load_lists(folder, diagnostics), folder, diagnostics)

@@ -9,9 +9,10 @@ from opforge.analysis.checks.library import sole_namespace
 from opforge.analysis.configure import Flags, configure
 from opforge.analysis.draft import Purpose
 from opforge.cli.aten_options import add_source_path
-from opforge.cli.derivative_options import add_derivatives, load_table
+from opforge.cli.derivative_options import add_derivatives
+from opforge.cli.explain_autograd import autograd_sections
 from opforge.cli.file_options import add_file_options
-from opforge.diagnostics import Diagnostic, Diagnostics, OpforgeError
+from opforge.diagnostics import Diagnostics, OpforgeError
 from opforge.emit.home import Home, aten_home, library_home
 from opforge.loading import load_file
 from opforge.model.configuration import ShimLists
@@ -19,7 +20,6 @@ from opforge.model.model import Model
 from opforge.model.operator import Operator
 from opforge.queries.description import added_code, describe, list_code, list_overloads
 from opforge.queries.explanation import explain, library_restricted_to, restricted_to
-from opforge.queries.formulas import describe_formulas
 from opforge.queries.names import find_operators
 from opforge.releases.locate import find_aten, find_shim_list
 from opforge.releases.profiles import Release
@@ -67,45 +67,11 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
         shim_list = find_shim_list(os.path.dirname(os.path.dirname(path)))
         shims = read_shim_lists(read_source(shim_list)) if shim_list else None
         code = added_code(*(_aten_texts(model, only, release, shims) for only in (operator, None)))
-    more = _autograd_sections(operator, model, release, path, options, diagnostics)
+    more = autograd_sections(operator, model, release, path, options, diagnostics)
     print(describe(explain(operator, model, release), home.lowering, list(code), more))
     if options.code:
         print(f"\n{list_code(code)}")
     return 0
-
-
-def _autograd_sections(
-    operator: Operator,
-    model: Model,
-    release: Release,
-    path: str,
-    options: Namespace,
-    diagnostics: Diagnostics,
-) -> dict[str, str]:
-    folder = options.autograd_dir or _autograd_folder_of(path)
-    formulas = options.derivatives or (folder and os.path.join(folder, "derivatives.yaml"))
-    if not formulas:
-        return {}
-    try:
-        table = load_table(formulas, options.autograd_dir, model, release, Diagnostics())
-    except OpforgeError as error:
-        if options.derivatives or options.autograd_dir:
-            raise
-        # Halfway through an edit, the rest of the explanation is still of use.
-        where, fix = error.diagnostics[0].where, "'opforge check' lists them, given the derivatives file"
-        diagnostics.add(Diagnostic("note", where, "no formulas are shown, as their file has errors", fix))
-        return {}
-    return {"Derivatives": describe_formulas(operator, table)}
-
-
-def _autograd_folder_of(path: str) -> str | None:
-    """That of the checkout or the wheel whose `ATen/native` holds the operator file."""
-    aten = os.path.join(os.path.dirname(path), os.pardir)
-    folders = [
-        os.path.normpath(os.path.join(aten, way)) for way in ("../../../tools/autograd", "../autograd")
-    ]
-    is_aten = os.path.basename(os.path.abspath(aten)) == "ATen"
-    return next((each for each in folders if is_aten and os.path.isfile(f"{each}/derivatives.yaml")), None)
 
 
 def _as_library(path: str, tags: str | None, release: Release) -> Model | None:

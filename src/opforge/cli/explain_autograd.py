@@ -1,0 +1,60 @@
+"""The sections of `opforge explain` that come from an autograd folder."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+
+from opforge.cli.derivative_options import load_bindings, load_table, own_folder
+from opforge.diagnostics import Diagnostic, Diagnostics, OpforgeError
+from opforge.lowering.python.overloads import signatures_of
+from opforge.model.model import Model
+from opforge.model.operator import Operator
+from opforge.model.schema import ATEN
+from opforge.queries.formulas import describe_formulas
+from opforge.releases.locate import default_autograd_folder
+from opforge.releases.profiles import Release
+
+
+def autograd_sections(
+    operator: Operator,
+    model: Model,
+    release: Release,
+    path: str,
+    options: Namespace,
+    diagnostics: Diagnostics,
+) -> dict[str, str]:
+    """By title. `path` is the operator file."""
+    folder = options.autograd_dir or _folder_of(path)
+    formulas = options.derivatives or (folder and os.path.join(folder, "derivatives.yaml"))
+    if not formulas:
+        return {}
+    sections = {}
+    try:
+        table = load_table(formulas, options.autograd_dir, model, release, Diagnostics())
+        sections["Derivatives"] = describe_formulas(operator, table)
+    except OpforgeError as error:
+        if options.derivatives or options.autograd_dir:
+            raise
+        # Halfway through an edit, the rest of the explanation is still of use.
+        where, fix = error.diagnostics[0].where, "'opforge check' lists them, given the derivatives file"
+        diagnostics.add(Diagnostic("note", where, "no formulas are shown, as their file has errors", fix))
+    folder = own_folder(formulas, options.autograd_dir) or default_autograd_folder()
+    if operator.schema.namespace == ATEN and folder and os.path.isfile(f"{folder}/deprecated.yaml"):
+        # What Python cannot bind is for `check` to report.
+        signatures = signatures_of(operator, load_bindings(folder, model, Diagnostics()), release)
+        lines = [text.replace("|deprecated", "  (deprecated)") for text in signatures]
+        sections["Python"] = (
+            "\n".join(lines) or "no generated binding: it is reached through torch.ops, or by hand"
+        )
+    return sections
+
+
+def _folder_of(path: str) -> str | None:
+    """That of the checkout or the wheel whose `ATen/native` holds the operator file."""
+    aten = os.path.join(os.path.dirname(path), os.pardir)
+    folders = [
+        os.path.normpath(os.path.join(aten, way)) for way in ("../../../tools/autograd", "../autograd")
+    ]
+    is_aten = os.path.basename(os.path.abspath(aten)) == "ATen"
+    return next((each for each in folders if is_aten and os.path.isfile(f"{each}/derivatives.yaml")), None)
