@@ -11,8 +11,10 @@ from pathlib import Path
 from opforge.cli import main
 
 BODY_EMITTERS = (
+    "emit/functionalization.py",
+    "emit/registration.py",
+    "emit/variants.py",
     "emit/wrappers.py",
-    "targets/aten/composite_kernels.py",
     "targets/aten/dispatcher_stubs.py",
     "targets/aten/functionalization.py",
     "targets/aten/kernel_sources.py",

@@ -1,6 +1,9 @@
 """The kinds of operator and the types that the example does not show."""
 
 import ast
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -150,3 +153,16 @@ def test_each_type_goes_in_and_comes_back(ops):
     enums = torch.half, torch.strided, torch.channels_last, cpu, storage, torch.Stream("cpu")
     results = ops.enums(*enums)
     assert results[3] == cpu and results[4].data_ptr() == storage.data_ptr()
+
+
+@pytest.mark.parametrize(("switch", "calls"), [("0", 2), ("1", 1)])
+def test_pytorchs_switch_turns_off_the_check_on_meta_tensors(ops, switch, calls):
+    script = """
+import torch, forms
+with torch.profiler.profile() as profile:
+    torch.func.functionalize(lambda x: forms.bump_(x.clone()))(torch.ones(2))
+print(sum(event.name == "forms::bump_" for event in profile.events()))
+"""
+    environment = os.environ | {"TORCH_DISABLE_FUNCTIONALIZATION_META_REFERENCE": switch}
+    folder = Path(ops.__file__).parents[1]
+    assert int(subprocess.check_output([sys.executable, "-c", script], cwd=folder, env=environment)) == calls

@@ -31,7 +31,6 @@ def build(opforge, tmp_path):
         ),
         ("- func: json::f(Tensor x) -> Tensor", "1:9: error: a library cannot be named 'json'"),
         ("- func: lib::torch(Tensor x) -> Tensor", "1:9: error: the generated code needs the name 'torch'"),
-        ("- func: lib::from(Tensor x) -> Tensor", "1:9: error: the name 'from' holds a Python keyword"),
         (
             "- func: lib::f(int n, Dict(str, Tensor) x) -> ()",
             "1:23: error: a library's operator cannot take a 'Dict",

@@ -10,7 +10,7 @@ from opforge.diagnostics import Diagnostics
 from opforge.model.declarations import Declarations
 from opforge.model.model import Model
 from opforge.model.operator import Operator
-from opforge.model.schema import Kind
+from opforge.model.schema import Kind, Schema
 from opforge.releases.profiles import Release
 
 # The variants that were found, of which a functional and an out one make a group.
@@ -55,6 +55,15 @@ class Draft(NamedTuple):
 
     def tainting(self, roots: Iterable[str]) -> Draft:
         return self._replace(tainted=self.tainted.union(roots))
+
+    def replacing(self, changed: Mapping[Schema, Operator]) -> Draft:
+        """Before there are groups, only the families refer to operators."""
+        families = [
+            {kind: changed.get(member.schema, member) for kind, member in family.items()}
+            for family in self.families
+        ]
+        operators = [changed.get(operator.schema, operator) for operator in self.model.operators]
+        return self._replace(families=families).with_operators(operators)
 
     def with_operators(self, operators: Sequence[Operator]) -> Draft:
         return self._replace(model=self.model._replace(operators=operators))

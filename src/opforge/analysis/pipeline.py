@@ -8,6 +8,7 @@ from opforge.analysis.checks.buildable import check_buildable
 from opforge.analysis.checks.delegates import check_delegates
 from opforge.analysis.checks.library import check_library
 from opforge.analysis.checks.names import check_cpp_names, check_shared_kernels
+from opforge.analysis.checks.schemas import check_generated_names
 from opforge.analysis.checks.variants import check_variants
 from opforge.analysis.draft import Context, Draft
 from opforge.analysis.facts.autogen import generate_variants
@@ -26,6 +27,7 @@ PASSES: tuple[Callable[[Draft, Context], Draft], ...] = (
     check_delegates,
     check_variants,
     generate_variants,
+    check_generated_names,
     check_cpp_names,
     check_shared_kernels,
     give_homes,

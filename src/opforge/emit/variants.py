@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from opforge.emit.home import Home
 from opforge.emit.names import Names
 from opforge.emit.writer import (
@@ -13,13 +11,11 @@ from opforge.emit.writer import (
     return_statement,
 )
 from opforge.lowering.cpp.convert import arguments_for, forward, options_of
+from opforge.model.cpp_names import VARIANT_HELPERS
 from opforge.model.dispatch import EXPLICIT, NON_FUNCTIONAL
 from opforge.model.groups import Group
 from opforge.model.operator import Operator, Quirk
 from opforge.model.types import TENSOR
-
-# The file that holds these kernels must define them. ATen's template does.
-VARIANT_HELPERS: Final = ("clone_arg", "copy_arg", "resize_out_helper")
 
 _CLONE = "clone(at::MemoryFormat::Contiguous)"
 

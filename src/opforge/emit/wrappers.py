@@ -17,7 +17,7 @@ from opforge.emit.writer import (
     return_statement,
 )
 from opforge.lowering.cpp.convert import arguments_for, forward, options_of
-from opforge.lowering.cpp.kernels import meta_class_name
+from opforge.lowering.cpp.kernels import kernel_address, meta_class_name
 from opforge.lowering.cpp.prototypes import Prototype
 from opforge.lowering.cpp.text import comma_list
 from opforge.model.cpp_names import variable_name
@@ -96,7 +96,10 @@ class Wrappers:
         arguments = prototype.names
         if operator.schema.signature.has_symint and not kernel.takes_symint:
             arguments = forward(prototype, self._lowering.dispatcher(operator, symint=False))
-        statements.append(f"return {kernel.scope}::{kernel.name}({arguments});")
+        callee = f"{kernel.scope}::{kernel.name}"
+        if operator.has_ambiguous_kernel:
+            callee = kernel_address(operator, kernel, self._lowering)
+        statements.append(f"return {callee}({arguments});")
         return statements
 
     def _device_check(self, operator: Operator, prototype: Prototype, label: str) -> list[str]:

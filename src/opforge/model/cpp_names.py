@@ -17,7 +17,7 @@ def _read_taken_names() -> dict[str, frozenset[str]]:
 
 
 # In PyTorch's headers: the `macros`, what is `global`, what in `at` no function can overload,
-# and the hand-written members of `Tensor`.
+# the hand-written members of `Tensor`, and the `symbols` that are interned by hand.
 TAKEN_NAMES: Final = _read_taken_names()
 _MACROS = TAKEN_NAMES["macros"]
 # The words that have an `objection`.
@@ -29,6 +29,8 @@ _DOUBTFUL_VARIABLE = re.compile(
     r"(?!UPLO$)[A-Z][A-Z\d_]{2,}|_[A-Z_].*|(u?int\d+|size|scalar|opmath)_t|wrapper_.*"
     r"|dispatchKeySet|Tensor|Scalar|near|far|small|I|restrict|typeof"
 )
+# What the file that holds the kernels of generated variants must define. ATen's template does.
+VARIANT_HELPERS: Final = ("clone_arg", "copy_arg", "resize_out_helper")
 # Generated code starts names with these, which a class would hide. ATen has an operator `std`, hence `::std`.
 _ROOTS = frozenset({"at", "c10", "opforge", "torch", "int64_t"})
 # A member cannot have the name of its struct.

@@ -19,6 +19,8 @@ class Model(NamedTuple):
     groups: Sequence[Group] = ()
     # By the qualified name of each member.
     group_of: Mapping[str, Group] = {}
+    # Each group's members, and each other operator alone. Variants of one another stand together.
+    units: Sequence[Sequence[Operator]] = ()
     views: Sequence[ViewGroup] = ()
     mutations: Sequence[Mutation] = ()
     # By dispatch key. A key under which nothing runs is absent.

@@ -100,6 +100,8 @@ class Operator(NamedTuple):
     is_abstract: bool = True
     # Made by `autogen`. Its origin is the entry that asked for it.
     is_generated: bool = False
+    # Another kernel has the name of one of its own, and defaults that make a call fit both.
+    has_ambiguous_kernel: bool = False
     # In a library, the comment above the entry.
     description: str = ""
 

@@ -91,7 +91,7 @@ def library_restricted_to(model: Model, operators: Collection[Operator]) -> Mode
     lists: dict[str, Any] = {
         field: list(filter(refers, items))
         for field, items in model._asdict().items()
-        if isinstance(items, list) and field != "tags"
+        if isinstance(items, list) and field not in ("tags", "units")
     }
     by_key = {key: list(filter(refers, found)) for key, found in model.registrations.items()}
     return model._replace(registrations={key: found for key, found in by_key.items() if found}, **lists)

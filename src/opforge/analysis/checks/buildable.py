@@ -7,7 +7,7 @@ from functools import cache
 
 from opforge.analysis.draft import Context, Draft, Purpose
 from opforge.diagnostics import Span
-from opforge.model.cpp_names import TAKEN_NAMES
+from opforge.model.cpp_names import TAKEN_NAMES, VARIANT_HELPERS
 from opforge.model.dispatch import Kernel
 from opforge.model.model import Model
 from opforge.model.operator import Operator
@@ -25,8 +25,11 @@ def check_buildable(draft: Draft, context: Context) -> Draft:
 
 
 def hides_member_of_at(kernel: Kernel) -> bool:
-    """Kernels have long had the lower-case names there, which nothing in `at::native` uses bare."""
-    return kernel.scope.startswith("at::") and kernel.name in TAKEN_NAMES["at"] and not kernel.name.islower()
+    """Nothing in `at::native` uses the lower-case members of `at` bare, so kernels may have those names."""
+    is_taken = kernel.name in VARIANT_HELPERS or (
+        kernel.name in TAKEN_NAMES["at"] and not kernel.name.islower()
+    )
+    return is_taken and kernel.scope.startswith("at::")
 
 
 def _faults(model: Model, purpose: Purpose) -> Iterator[_Fault]:
@@ -51,7 +54,7 @@ def _kernel_faults(operator: Operator) -> Iterator[_Fault]:
     for kernel in operator.kernels.values():
         outer = kernel.scope.partition("::")[0]
         if hides_member_of_at(kernel) or kernel.name in ("Tensor", "Scalar", "int64_t"):
-            message = f"the kernel '{kernel.name}' would hide the class or the constant of that name"
+            message = f"the kernel '{kernel.name}' would hide something of that name in PyTorch's C++"
             yield operator.origin.value("dispatch", kernel.name), message, "rename it"
         elif outer != "at" and outer in TAKEN_NAMES["global"]:
             message = f"the kernel's namespace '{outer}' is the name of a C function, type or variable"

@@ -162,6 +162,9 @@ def _check_library(model: Model, path: str, diagnostics: Diagnostics) -> None:
             message = f"'{key}' cannot be generated: it must also write to '{signature.mutated[0].name}'"
             diagnostics.error(group.out.origin.value("autogen", key), message, "declare it, with a kernel")
     for operator in model.operators:
+        if operator.schema.stem in _PACKAGE_NAMES or operator.schema.is_dunder:
+            message = f"the generated code needs the name '{operator.schema.stem}'"
+            diagnostics.error(operator.origin.name(), message, "rename it")
         if operator.is_generated:
             continue
         if operator.schema.namespace != namespace:
@@ -179,10 +182,6 @@ def _check_library(model: Model, path: str, diagnostics: Diagnostics) -> None:
 
 def _check_entry(operator: Operator, diagnostics: Diagnostics) -> None:
     schema, origin, signature = operator.schema, operator.origin, operator.schema.signature
-    if keyword.iskeyword(schema.stem) or keyword.iskeyword(schema.overload_name):
-        diagnostics.error(origin.name(), f"the name '{schema.key}' holds a Python keyword", "rename it")
-    elif schema.stem in _PACKAGE_NAMES or schema.is_dunder:
-        diagnostics.error(origin.name(), f"the generated code needs the name '{schema.stem}'", "rename it")
     if operator.ufunc_inner_loop:
         diagnostics.error(origin.key("ufunc_inner_loop"), "only ATen can have a 'ufunc_inner_loop'")
     if "inplace_view" in operator.tags:

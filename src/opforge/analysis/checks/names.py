@@ -150,7 +150,23 @@ def check_shared_kernels(draft: Draft, context: Context) -> Draft:
                 message = f"the kernel '{kernel.name}' is also that of '{first.schema.key}', {conflict}"
                 there = _kernel_span(first, kernel), _OTHER
                 diagnostics.error(_kernel_span(operator, kernel), message, "rename one kernel", there)
-    return draft
+    ambiguous = {
+        operator.schema: operator._replace(has_ambiguous_kernel=True)
+        for sharing in users.values()
+        for operator in _ambiguous(list(sharing.values()))
+    }
+    return draft.replacing(ambiguous) if ambiguous else draft
+
+
+def _ambiguous(sharing: Sequence[Operator]) -> Iterator[Operator]:
+    """Those whose arguments are all that another overload requires."""
+    shortened = set()
+    for operator in sharing:
+        arguments = operator.schema.arguments
+        while arguments and arguments[-1].default is not None:
+            arguments = arguments[:-1]
+            shortened.add(tuple(map(_as_cpp_sees_it, arguments)))
+    return (each for each in sharing if tuple(map(_as_cpp_sees_it, each.schema.arguments)) in shortened)
 
 
 def _conflict(first: Operator, second: Operator, is_class: bool) -> str | None:

@@ -9,6 +9,7 @@ from opforge.analysis.checks import runtime_rules
 from opforge.analysis.checks.aliasing import check_aliasing
 from opforge.analysis.checks.defaults import default_fault, misread_default
 from opforge.analysis.checks.runtime_rules import CLASS_NAME, RUNTIME_TYPES, Fault
+from opforge.analysis.draft import Context, Draft
 from opforge.diagnostics import Diagnostics, did_you_mean
 from opforge.model.cpp_names import TAKEN_NAMES, function_name_in_at, objection
 from opforge.model.keywords import PYTHON_KEYWORDS, SCHEMA_KEYWORDS
@@ -57,7 +58,7 @@ class SchemaChecker:
     def check(self, operator: Operator) -> Verdict:
         schema, diagnostics = operator.schema, self._diagnostics
         errors, is_clear = diagnostics.error_count, True
-        if fault := _name_fault(operator):
+        if fault := name_fault(operator):
             diagnostics.error(operator.origin.name(), *fault)
         identity = schema.signature, schema.kind, schema.namespace
         if identity not in self._sound_signatures:
@@ -174,7 +175,7 @@ def _objection(name: str, in_aten: bool) -> str | None:
     return "a keyword of the schema language" if name in SCHEMA_KEYWORDS else None
 
 
-def _name_fault(operator: Operator) -> Fault | None:
+def name_fault(operator: Operator) -> Fault | None:
     schema = operator.schema
     stem, namespace = schema.stem, schema.namespace
     if not schema.root:
@@ -194,3 +195,13 @@ def _name_fault(operator: Operator) -> Fault | None:
     if operator.is_method and stem in TAKEN_NAMES["Tensor"] and not operator.manual_cpp_binding:
         return f"Tensor has a hand-written member '{stem}' already", "rename it, or remove 'method'"
     return runtime_rules.name_fault(schema)
+
+
+def check_generated_names(draft: Draft, context: Context) -> Draft:
+    """`new_` is a sound name, but that of its functional variant is not."""
+    refused = {}
+    for operator in draft.model.operators:
+        if operator.is_generated and operator.origin not in refused and (fault := name_fault(operator)):
+            context.diagnostics.error(operator.origin.value("autogen", operator.schema.key), *fault)
+            refused[operator.origin] = operator.schema.root
+    return draft.tainting(refused.values())

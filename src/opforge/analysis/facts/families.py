@@ -12,6 +12,8 @@ from opforge.model.operator import Operator, Quirk
 from opforge.model.schema import ATEN, Kind, Signature
 from opforge.model.types import Argument, Type, make_argument, without_alias
 
+_GROUP_ORDER: tuple[Kind, ...] = ("functional", "out", "inplace", "mutable")
+
 Essence = tuple[tuple[Argument, ...], tuple[Type, ...]]
 
 
@@ -81,6 +83,7 @@ def form_groups(draft: Draft, context: Context) -> Draft:
     model = draft.model._replace(
         by_name={operator.schema.qualified: operator for operator in draft.model.operators},
         groups=groups,
+        units=[unit for family in draft.families for unit in _units(family)],
         group_of={member.schema.qualified: group for group in groups for member in group if member},
     )
     return draft._replace(model=model)
@@ -88,3 +91,9 @@ def form_groups(draft: Draft, context: Context) -> Draft:
 
 def is_group(family: Family) -> bool:
     return "out" in family and "functional" in family
+
+
+def _units(family: Family) -> list[list[Operator]]:
+    if is_group(family):
+        return [[family[kind] for kind in _GROUP_ORDER if kind in family]]
+    return [[member] for member in family.values()]

@@ -66,12 +66,7 @@ def give_homes(draft: Draft, context: Context) -> Draft:
         }
     else:
         moved = {operator.schema: _beside_aten(operator) for operator in foreign}
-    families = [
-        {kind: moved.get(member.schema, member) for kind, member in family.items()}
-        for family in draft.families
-    ]
-    operators = [moved.get(operator.schema, operator) for operator in draft.model.operators]
-    return draft._replace(families=families).with_operators(operators)
+    return draft.replacing(moved)
 
 
 def _beside_aten(operator: Operator) -> Operator:

@@ -42,9 +42,12 @@ def plan_mutations(draft: Draft, context: Context) -> Draft:
 
 @cache
 def _updates(signature: Signature, namespace: str) -> tuple[tuple[Argument, int], ...]:
-    if namespace == ATEN:
-        # PyTorch pairs them off in argument order. That is another order only for an out variant
-        # that also writes to an input, where we keep its behaviour: see docs/gen.md.
-        first = sum(not result.writes for result in signature.returns)
-        return tuple((argument, index) for index, argument in enumerate(signature.mutated, first))
-    return result_indices(signature)
+    right = result_indices(signature)
+    if namespace != ATEN:
+        return right
+    # PyTorch pairs them off in argument order. That is another order only for an out variant that
+    # also writes to an input, where we keep its behaviour if it compiles: see docs/gen.md.
+    first = sum(not result.writes for result in signature.returns)
+    in_order = tuple((argument, index) for index, argument in enumerate(signature.mutated, first))
+    types = {index: argument.type for argument, index in right}
+    return in_order if all(types.get(index) is argument.type for argument, index in in_order) else right

@@ -13,6 +13,12 @@ def kernel_declaration(operator: Operator, kernel: Kernel, lowering: Lowering) -
     return f"{prototype.returns} {kernel.name}({prototype.declaration});"
 
 
+def kernel_address(operator: Operator, kernel: Kernel, lowering: Lowering) -> str:
+    """An expression for that one overload."""
+    function_type = lowering.native(operator, kernel.takes_symint).function_type
+    return f"static_cast<std::add_pointer_t<{function_type}>>(&{kernel.scope}::{kernel.name})"
+
+
 def meta_class_name(group: Group) -> str:
     return f"structured_{group.functional.schema.identifier}"
 

@@ -36,6 +36,33 @@ class Build:
             roots[operator.schema.header].append(operator)
         return dict(sorted(roots.items()))
 
+    def kernels_in_order(self, operators: Iterable[Operator]) -> list[tuple[Operator, str]]:
+        """Each with each of its keys: by group, then by the key's first use in the file, then by variant.
+
+        The order is torchgen's. Intel's XPU build cuts declarations out of the headers, and relies on it.
+        """
+        places, keys = self._places, self._key_places
+        pairs = [(operator, key) for operator in operators for key in operator.kernels]
+        if len(pairs) > 1:
+            pairs.sort(
+                key=lambda pair: ((place := places[pair[0].schema.qualified])[0], keys[pair[1]], place[1])
+            )
+        return pairs
+
+    @cached_property
+    def _places(self) -> Mapping[str, tuple[int, int]]:
+        units = enumerate(self.model.units)
+        return {
+            member.schema.qualified: (number, index)
+            for number, unit in units
+            for index, member in enumerate(unit)
+        }
+
+    @cached_property
+    def _key_places(self) -> Mapping[str, int]:
+        keys = dict.fromkeys([key for operator in self.model.operators for key in operator.kernels])
+        return {key: place for place, key in enumerate(keys)}
+
     def list_for_key(self, key: str) -> str:
         """CUDA's and XPU's files are built into libraries of their own."""
         backend = BACKEND_OF_KEY.get(key)

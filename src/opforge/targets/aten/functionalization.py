@@ -18,7 +18,7 @@ from opforge.emit.wrappers import impl_statement
 from opforge.emit.writer import (
     includes,
 )
-from opforge.lowering.cpp.conventions import Lowering
+from opforge.lowering.cpp.kernels import kernel_address
 from opforge.model.dispatch import IMPLICIT
 from opforge.model.operator import Operator
 from opforge.targets.aten.build import Build, operator_headers
@@ -58,7 +58,10 @@ def _shard(build: Build, number: int) -> str:
             if IMPLICIT not in member.kernels:
                 registered += [member] * group.functionalized
             elif build.release.functionalizes_composite_views:
-                statements.append(_decomposition(member, home.lowering))
+                # Its own kernel would otherwise lose to the fallback for this key.
+                statements.append(
+                    impl_statement(member, kernel_address(member, member.kernels[IMPLICIT], home.lowering))
+                )
                 headers += operator_headers([member], "_native")
     statements += [
         impl_statement(operator, f"&functionalization::{kernel_name(operator)}") for operator in registered
@@ -70,12 +73,3 @@ def _shard(build: Build, number: int) -> str:
         func_registrations="\n".join(statements).removesuffix(";"),
     )
     return with_support(source, "Functionalize.h", "Register.h")
-
-
-def _decomposition(view: Operator, lowering: Lowering) -> str:
-    """The view's own kernel, which would otherwise lose to the fallback for this key."""
-    kernel = view.kernels[IMPLICIT]
-    function_type = lowering.native(view, kernel.takes_symint).function_type
-    return impl_statement(
-        view, f"static_cast<std::add_pointer_t<{function_type}>>(&{kernel.scope}::{kernel.name})"
-    )

@@ -7,7 +7,7 @@ from functools import partial
 from json.encoder import encode_basestring_ascii as quote
 
 from opforge.emit.files import File
-from opforge.model.cpp_names import objection
+from opforge.model.cpp_names import TAKEN_NAMES, objection
 from opforge.model.dispatch import IMPLICIT, IMPLICIT_NESTED
 from opforge.targets.aten.build import Build
 from opforge.targets.aten.native_aot import stub_header
@@ -50,11 +50,12 @@ def _interned_strings(build: Build) -> str:
     }
     return build.render(
         "aten_interned_strings.h",
-        aten_symbols=" \\\n".join([f"_(aten, {name})" for name in _symbols(names)]),
-        attr_symbols=" \\\n".join([f"_(attr, {name})" for name in _symbols(arguments)]),
+        aten_symbols=" \\\n".join([f"_(aten, {name})" for name in _symbols("aten", names)]),
+        attr_symbols=" \\\n".join([f"_(attr, {name})" for name in _symbols("attr", arguments)]),
     )
 
 
-def _symbols(names: Iterable[str]) -> list[str]:
-    """Each becomes a constant. PyTorch interns some of the others, such as `and`, by hand."""
-    return sorted(name for name in names if not objection(name) and name not in ("Symbol", "unique_t"))
+def _symbols(kind: str, names: Iterable[str]) -> list[str]:
+    """Each becomes a C++ constant, unless C++ has taken the name or PyTorch interns it by hand."""
+    usable = (name for name in names if not objection(name) and name not in ("Symbol", "unique_t", "_keys"))
+    return sorted(name for name in usable if f"{kind}::{name}" not in TAKEN_NAMES["symbols"])

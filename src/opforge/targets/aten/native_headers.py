@@ -84,20 +84,20 @@ def _declarations(build: Build, operators: Iterable[Operator]) -> str:
     release, lowering = build.release, build.lowering
     # By namespace, each distinct declaration with its export macro still to be put in.
     scopes: dict[str, dict[str, str]] = {}
-    for operator in operators:
-        for key, kernel in operator.kernels.items():
-            is_class = operator.structured and key in release.structured_keys
-            export = export_macro(key, kernel, is_class, release)
-            marker = _EXPORT if release.function_exports else export
-            if is_class:
-                text = structured_class(
-                    build.model.group_of[operator.schema.qualified], kernel, build.home, marker
-                )
-            else:
-                text = f"{marker} {kernel_declaration(operator, kernel, lowering)}"
-            known = scopes.setdefault(kernel.scope, {})
-            if known.setdefault(text, export) != export:
-                known[text] = min(known[text], export, key=_EXPORT_ORDER.index)
+    for operator, key in build.kernels_in_order(operators):
+        kernel = operator.kernels[key]
+        is_class = operator.structured and key in release.structured_keys
+        export = export_macro(key, kernel, is_class, release)
+        marker = _EXPORT if release.function_exports else export
+        if is_class:
+            text = structured_class(
+                build.model.group_of[operator.schema.qualified], kernel, build.home, marker
+            )
+        else:
+            text = f"{marker} {kernel_declaration(operator, kernel, lowering)}"
+        known = scopes.setdefault(kernel.scope, {})
+        if known.setdefault(text, export) != export:
+            known[text] = min(known[text], export, key=_EXPORT_ORDER.index)
     return "\n".join(
         [
             namespace(scope, "\n".join([text.replace(_EXPORT, export, 1) for text, export in known.items()]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import keyword
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from textwrap import indent
@@ -15,10 +16,7 @@ from opforge.targets.library.frames import fill
 def package_module(model: Model, modules: Sequence[str], torch_version: str | None) -> str:
     """`modules` are the author's, which register fakes and backwards."""
     names = _by_name(model)
-    definitions = [
-        f"{name} = _torch.ops.{model.library}.{name}\n{name}.__doc__ = {_docstring(overloads)}\n"
-        for name, overloads in names.items()
-    ]
+    definitions = [_definition(model.library, name, overloads) for name, overloads in names.items()]
     if modules:
         imports = "".join(f"    from . import {module} as {module}\n" for module in modules)
         definitions.append(f"with _library.taking_rules():\n{imports}")
@@ -31,6 +29,14 @@ def package_module(model: Model, modules: Sequence[str], torch_version: str | No
     )
 
 
+def _definition(namespace: str, name: str, overloads: Sequence[Operator]) -> str:
+    place, operator = name, f"_torch.ops.{namespace}.{name}"
+    if keyword.iskeyword(name):
+        # Callers reach it by getattr, so it has no stub either.
+        place, operator = f'globals()["{name}"]', f'_torch.ops.{namespace}.__getattr__("{name}")'
+    return f"{place} = {operator}\n{place}.__doc__ = {_docstring(overloads)}\n"
+
+
 def package_stubs(model: Model) -> str:
     functions = [
         f"{'@typing.overload' * (len(overloads) > 1)}\n".lstrip()
@@ -38,6 +44,7 @@ def package_stubs(model: Model) -> str:
         + indent(_docstring([operator]), "    ")
         + "\n"
         for name, overloads in _by_name(model).items()
+        if not keyword.iskeyword(name)
         for operator in overloads
     ]
     return fill("support/__init__.pyi.in", functions="\n".join(functions))

@@ -9,7 +9,7 @@ from opforge.emit.functionalization import kernel_name, mutation_kernel, rehears
 from opforge.emit.home import Home
 from opforge.emit.operators import stubs
 from opforge.emit.registration import backend_selector, schema_definitions
-from opforge.emit.variants import VARIANT_HELPERS, functional_kernel, out_kernel, view_copy_kernel
+from opforge.emit.variants import functional_kernel, out_kernel, view_copy_kernel
 from opforge.emit.wrappers import (
     STRUCTURED_STRATEGIES,
     Wrappers,
@@ -22,6 +22,7 @@ from opforge.emit.writer import (
     indented,
     namespace,
 )
+from opforge.model.cpp_names import VARIANT_HELPERS
 from opforge.model.dispatch import GUARDED_KEYS, META
 from opforge.model.model import Model
 from opforge.model.registration import Registration, Strategy

@@ -101,6 +101,11 @@ C10_NOINLINE std::array<bool, Size> from_c(As<std::array<bool, Size>>, opf_bool_
   return items;
 }
 
+// A `bool[]` that has no size.
+inline c10::List<bool> from_c(As<c10::List<bool>>, opf_bool_list list) {
+  return c10::List<bool>(items_of(list));
+}
+
 template <class T, class Pointee>
 C10_NOINLINE auto from_c(As<std::optional<T>>, Pointee* pointer) {
   if constexpr (std::is_const_v<Pointee> && !std::is_same_v<Pointee, const char>) {
