@@ -12,7 +12,10 @@ from opforge.syntax.values import BOOLEANS, ValueReader, quoted
 from opforge.syntax.yaml_nodes import Mapping, Node, Scalar, Sequence, is_null, parse_yaml
 
 _ENTRY_KEYS = ("name", "output_differentiability", "dispatch")
-_QUOTED = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|(?<!\w)'(?:\\.|[^'\\\n])+'""", re.DOTALL)
+# A comment that is never closed is matched to the end, or each of many would be searched that far.
+_QUOTED = re.compile(
+    r"""/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:\\.|[^"\\\n])*"|(?<!\w)'(?:\\.|[^'\\\n])+'""", re.DOTALL
+)
 _WORD = re.compile(r"(?:\.|->|::)\s*[A-Za-z_]\w*|\d[\w.]*|\b([A-Za-z_]\w*)\b(?!\s*::)")
 
 
@@ -25,6 +28,8 @@ def lex(text: str) -> tuple[str, tuple[Name, ...]]:
 
 def _blanked(match: re.Match[str]) -> str:
     text = match[0]
+    if text.startswith("/*") and not text.endswith("*/", 2):
+        return text
     return " " * len(text) if text[0] == "/" else f"{text[0]}{' ' * (len(text) - 2)}{text[0]}"
 
 

@@ -128,5 +128,6 @@ def _needed_for(name: str, gradient: Gradient) -> list[str]:
     if len(gradient.targets) == 1:
         return list(gradient.targets)
     wrapped = re.search(rf"\bwrap_opt_if\({name},({_MASK}(?:\|\|{_MASK})*)\)", gradient.rule.formula.code)
-    positions = map(int, re.findall(r"\d+", wrapped[1]) if wrapped else ())
+    uses = [found.text for found in gradient.rule.formula.names].count(name)
+    positions = map(int, re.findall(r"\d+", wrapped[1]) if wrapped and uses == 1 else ())
     return [gradient.targets[position] for position in positions if position < len(gradient.targets)]

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from opforge.emit.autograd.lines import located
 from opforge.emit.home import Home
-from opforge.emit.writer import block, branch, function, indented, struct
+from opforge.emit.writer import block, branch, forwarder, function, indented, struct
 from opforge.lowering.cpp.prototypes import free_name
 from opforge.lowering.cpp.saved import length_name, member_name, member_type, released_flag, unpacked_type
 from opforge.model.cpp_names import variable_name
@@ -20,7 +20,7 @@ def node_declaration(node: Node, home: Home, facts: AutogradFacts) -> str:
     members = [
         f"using {base}::{base};",
         "variable_list apply(variable_list&& grads) override;",
-        "std::string name() const override;",
+        f'std::string name() const override {{ return "{name}"; }}',
         "void release_variables() override;",
         f"void compiled_args(CompiledNodeArgs& args){' const' * facts.functional_nodes} override;",
         "variable_list apply_with_saved(const variable_list& inputs, SwapSavedVariables& saved) override;",
@@ -41,7 +41,7 @@ def node_declaration(node: Node, home: Home, facts: AutogradFacts) -> str:
     )
 
 
-def node_definition(node: Node) -> str:
+def node_definition(node: Node, facts: AutogradFacts) -> str:
     name = node.name
     words = {word.text for gradient in node.gradients for word in gradient.rule.formula.names}
     local = {saved: variable_name(saved.name) for saved in node.saved}
@@ -72,11 +72,32 @@ def node_definition(node: Node) -> str:
     parts = [function(f"static void {name}_formulas(ad::Step& {step})", statements)]
     if rows:
         parts.append(struct(f"static constexpr ad::Member {name}_members[] =", rows))
+    members = f"{name}_members" if rows else "{}"
+    parts.append(f"static ad::NodeTable {name}_table{{{name}_formulas, {len(node.inputs)}, {members}}};\n")
+    return "".join([*parts, *_methods(node, facts)])
+
+
+def _methods(node: Node, facts: AutogradFacts) -> list[str]:
+    name, table = node.name, f"{node.name}_table"
+    # The template of Functions.cpp defines the function that puts a call into the compiled graph.
+    tracing = "compiled_autograd_apply_functional" if facts.functional_nodes else "mutex_"
+    methods = [
+        forwarder(
+            f"variable_list {name}::apply(variable_list&& grads)", f"{table}.apply(*this, mutex_, grads)"
+        ),
+        forwarder(f"void {name}::release_variables()", f"{table}.release(*this, mutex_)"),
+        forwarder(
+            f"void {name}::compiled_args(CompiledNodeArgs& args){' const' * facts.functional_nodes}",
+            f"{table}.collect(*this, args)",
+        ),
+        forwarder(
+            f"variable_list {name}::apply_with_saved(const variable_list& grads, SwapSavedVariables& saved)",
+            f"{table}.trace(*this, grads, saved, {tracing})",
+        ),
+    ]
     if node.asks_retention:
-        parts.append(function(f"void {name}::will_release_variables()", ["retain_variables = false;"]))
-    return (
-        f"{''.join(parts)}OPFORGE_NODE({name}, {len(node.inputs)}, {f'{name}_members' if rows else '{}'})\n"
-    )
+        methods.append(function(f"void {name}::will_release_variables()", ["retain_variables = false;"]))
+    return methods
 
 
 def _row(struct: str, saved: Saved) -> str:

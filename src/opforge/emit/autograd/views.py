@@ -124,7 +124,7 @@ def replay_definition(view: View, home: Home) -> str:
             forwarder(f"size_t {name}::num_{word}() const", f"ad::count_in<{type}>({{{state}}})"),
             function(
                 f"void {name}::set_{word}(std::vector<{type}> {values})",
-                [f"ad::scatter({values}, {{{state}}});"],
+                [f"ad::scatter<{type}>({values}, {{{state}}});"],
             ),
         )
     is_list = _makes_many(view)

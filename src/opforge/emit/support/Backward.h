@@ -224,16 +224,11 @@ struct Member {
 };
 
 struct NodeTable {
-  const char* name;
   void (*formulas)(Step&);
   size_t input_count;
   c10::ArrayRef<Member> members;
-  // Whether compiled autograd knows the formulas by this name yet.
+  // Whether compiled autograd knows the formulas yet.
   bool is_bound = false;
-
-  C10_NOINLINE std::string node_name() const {
-    return name;
-  }
 
   C10_NOINLINE variable_list apply(Node& node, std::mutex& mutex, const variable_list& grads) const {
     const auto lock = lock_if_releasable(mutex);
@@ -271,7 +266,7 @@ struct NodeTable {
 #else
     swap(node, true, saved);
     if (!std::exchange(is_bound, true)) {
-      bind(saved);
+      bind(node.name(), saved);
     }
     Step step(grads, members.size());
     prepare(node, step);
@@ -284,13 +279,13 @@ struct NodeTable {
     for (size_t position = 0; position < members.size(); ++position) {
       members[position].type->box(step.values_[position], packed);
     }
-    variable_list gradients = call(packed, node.next_edges(), saved, grads, node_name());
+    variable_list gradients = call(packed, node.next_edges(), saved, grads, node.name());
     swap(node, false, saved);
     return gradients;
 #endif
   }
 #else
-  C10_NOINLINE variable_list trace(Node& node, std::mutex& mutex, const variable_list& grads, SwapSavedVariables& saved) {
+  C10_NOINLINE variable_list trace(Node& node, const variable_list& grads, SwapSavedVariables& saved, std::mutex& mutex) {
     swap(node, true, saved);
     variable_list gradients = apply(node, mutex, grads);
     swap(node, false, saved);
@@ -346,7 +341,7 @@ struct NodeTable {
   }
 
 #if OPFORGE_FUNCTIONAL_NODES && !defined(C10_MOBILE)
-  void bind(SwapSavedVariables& saved) const {
+  void bind(const std::string& name, SwapSavedVariables& saved) const {
     std::vector<at::TypePtr> types{IValuePacker<std::vector<bool>>::packed_type()};
     for (const Member& member : members) {
       types.push_back(member.type->boxed_type());
@@ -382,30 +377,3 @@ namespace ad = opforge::autograd;
 #define OPFORGE_TENSOR(Struct, member, role) OPFORGE_ROW(Struct, member, role, 0, at::Tensor)
 #define OPFORGE_LIST(Struct, member, role, ...) \
   OPFORGE_ROW(Struct, member, role, offsetof(Struct, member##released_), __VA_ARGS__)
-
-#if OPFORGE_FUNCTIONAL_NODES
-#define OPFORGE_COLLECTS_AS const
-#define OPFORGE_TRACE(table) table.trace(*this, grads, saved, compiled_autograd_apply_functional)
-#else
-#define OPFORGE_COLLECTS_AS
-#define OPFORGE_TRACE(table) table.trace(*this, mutex_, grads, saved)
-#endif
-
-// Defines the methods of a node, given the function Struct_formulas.
-#define OPFORGE_NODE(Struct, input_count, members)                                                \
-  static ad::NodeTable Struct##_table{#Struct, Struct##_formulas, input_count, members};          \
-  variable_list Struct::apply(variable_list&& grads) {                                            \
-    return Struct##_table.apply(*this, mutex_, grads);                                            \
-  }                                                                                               \
-  std::string Struct::name() const {                                                              \
-    return Struct##_table.node_name();                                                            \
-  }                                                                                               \
-  void Struct::release_variables() {                                                              \
-    Struct##_table.release(*this, mutex_);                                                        \
-  }                                                                                               \
-  void Struct::compiled_args(CompiledNodeArgs& args) OPFORGE_COLLECTS_AS {                        \
-    Struct##_table.collect(*this, args);                                                          \
-  }                                                                                               \
-  variable_list Struct::apply_with_saved(const variable_list& grads, SwapSavedVariables& saved) { \
-    return OPFORGE_TRACE(Struct##_table);                                                         \
-  }

@@ -238,8 +238,8 @@ class Calls {
   std::vector<Call> calls_;
 };
 
-// For operators whose backward pass fails. The list ends with null.
-void register_not_implemented(torch::Library& library, const char* const* names);
+// For operators whose backward pass fails.
+void register_not_implemented(torch::Library& library, c10::ArrayRef<const char*> names);
 
 } // namespace autograd
 } // namespace opforge

@@ -408,9 +408,9 @@ void Calls::announce() {
   }
 }
 
-void register_not_implemented(torch::Library& library, const char* const* names) {
-  for (; *names != nullptr; ++names) {
-    library.impl(*names, torch::autograd::autogradNotImplementedFallback());
+void register_not_implemented(torch::Library& library, c10::ArrayRef<const char*> names) {
+  for (const char* name : names) {
+    library.impl(name, torch::autograd::autogradNotImplementedFallback());
   }
 }
 

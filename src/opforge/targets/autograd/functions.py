@@ -23,7 +23,7 @@ def _header(build: AutogradBuild) -> str:
 
 
 def _source(build: AutogradBuild) -> str:
-    definitions = "\n".join(map(node_definition, build.derivatives.nodes))
+    definitions = "\n".join([node_definition(node, build.facts) for node in build.derivatives.nodes])
     text = with_support(
         build.render("Functions.cpp", autograd_function_definitions=definitions), "Backward.h"
     )
