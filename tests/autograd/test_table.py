@@ -64,7 +64,7 @@ def test_a_tensor_is_saved_only_for_the_gradients_that_need_it(derive, rules, gu
     assert _recording(derive(rules), "zr_scale.Tensor").guards == guards
 
 
-def test_variants_share_one_node_and_one_tangent(derive):
+def test_variants_share_nodes_and_tangents(derive):
     table = derive(
         ["self: grad * factor", "factor: grad * self", "result: self_t * factor_p + self_p * factor_t"]
     )
@@ -74,7 +74,7 @@ def test_variants_share_one_node_and_one_tangent(derive):
         *["ZrScaleBackward0"] * 3,
         "ForeachZrScaleBackward0List",
     ]
-    assert len({one.tangents[0].name for one in recordings}) == 1
+    assert len({one.tangents[0].name for one in recordings}) == 2
     assert [saved.name for saved in recordings[3].formulas.node.saved] == ["factors", "self"]
 
 
@@ -88,4 +88,4 @@ def test_variants_share_one_node_and_one_tangent(derive):
 )
 def test_an_in_place_variant_updates_its_tangent_with_its_own_method(derive, formula, in_place):
     table = derive(["self: grad", "factor: grad", f"result: {formula}"])
-    assert _recording(table, "zr_scale_.Tensor").tangents[0].in_place == in_place
+    assert _recording(table, "zr_scale_.Tensor").tangents[0].is_copied_back != in_place

@@ -91,13 +91,15 @@ class Tangent(NamedTuple):
     expression: Expression
     # The arguments whose having a tangent makes it run. With none, it always runs.
     triggers: tuple[str, ...]
+    # The tangents and primals that are taken before it runs, in order. A dispatch mode sees each being
+    # taken, so they are those that PyTorch takes, even where the formula has no use for one.
+    taken: tuple[Use, ...]
     # Whether it is for one element of the operator's lists.
     is_foreach: bool = False
-    # Whether it leaves the new tangent of `self` in the old one.
-    in_place: bool = False
-
-    def uses(self, role: str, name: str) -> bool:
-        return (role, name) in self.expression
+    # For an in-place operator: whether its value is yet to be copied into the tangent of `self`.
+    is_copied_back: bool = False
+    # Whether it works on a copy of that tangent, which a second derivative may need as it was.
+    spares_tangent: bool = False
 
 
 class Formulas(NamedTuple):

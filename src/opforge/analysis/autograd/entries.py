@@ -52,7 +52,9 @@ class EntryResolver:
         stem = schema.identifier if key == DEFAULT else f"{schema.identifier}_{key}"
         is_foreach = schema.stem.startswith(FOREACH)
         tangents = tuple(
-            resolve_tangent("_".join((stem, *rule.targets)), operator, rule, gradients, is_foreach)
+            resolve_tangent(
+                "_".join((stem, *rule.targets)), operator, rule, gradients, non_differentiable, is_foreach
+            )
             for rule in forward
         )
         node = self._node(operator, key, gradients, differentiability) if gradients else None

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from opforge.analysis.autograd.entries import FOREACH
 from opforge.analysis.autograd.sharing import matched_arguments
-from opforge.analysis.autograd.tangents import for_in_place_variant
+from opforge.analysis.autograd.tangents import for_in_place
 from opforge.model.derivatives import Formulas, Gradient, Node, Recording, View
 from opforge.model.operator import Operator
 from opforge.model.operator_lists import OperatorLists
@@ -62,7 +62,7 @@ def plan_recording(
 
     tangents = formulas.tangents if formulas and schema.kind != "out" else ()
     if schema.kind == "inplace":
-        tangents = tuple(one if one.in_place else for_in_place_variant(one) for one in tangents)
+        tangents = tuple(for_in_place(one, one.operator is operator) for one in tangents)
     name = _listed_name(schema)
     returns_new = schema.kind not in ("inplace", "out")
     aliased = lists.all_view_functions.get(schema.root) if returns_new else None

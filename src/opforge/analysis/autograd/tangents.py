@@ -5,16 +5,25 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate
+from typing import Final
 
-from opforge.model.derivatives import ORIGINAL_SELF, Expression, Gradient, Tangent, Use
+from opforge.model.derivatives import ORIGINAL_SELF, Expression, Gradient, Saved, Tangent, Use
 from opforge.model.formulas import Formula, Rule
 from opforge.model.operator import Operator
 from opforge.model.result_names import result_names
 from opforge.model.types import LIST
 
+_DUAL_ROLES: Final = ("tangent", "raw_tangent", "primal")
+_SELF_TANGENT, _SELF_RAW, _SELF_PRIMAL = (Use(role, "self") for role in _DUAL_ROLES)
+
 
 def resolve_tangent(
-    name: str, operator: Operator, rule: Rule, gradients: Sequence[Gradient], is_foreach: bool
+    name: str,
+    operator: Operator,
+    rule: Rule,
+    gradients: Sequence[Gradient],
+    non_differentiable: Collection[str],
+    is_foreach: bool,
 ) -> Tangent:
     schema = operator.schema
     results = result_names(schema)
@@ -38,7 +47,11 @@ def resolve_tangent(
         written, (only,) = gradients[0].rule.formula, gradients[0].targets
         meanings |= {"grad": (Use("tangent", only), ".conj()"), only: (Use("primal", only),)}
         expression: Expression = ("(", *_resolve(written, meanings), ").conj()")
-        triggers = [argument.name for argument in schema.signature.tensors]
+        triggers = [
+            one.name
+            for one in schema.signature.tensors
+            if one.type.name != LIST and one.name not in non_differentiable
+        ]
     elif written.text == "auto_linear":
         expression, triggers = _linear(operator, with_gradient), duals
     else:
@@ -47,10 +60,19 @@ def resolve_tangent(
         expression = _resolve(written, meanings)
         triggers = [dual for dual in duals if {("tangent", dual), ("raw_tangent", dual)} & {*expression}]
     positions = tuple(_position(target, results) for target in rule.targets)
-    in_place = schema.kind == "inplace"
-    return Tangent(
-        name, operator, rule, written, positions, expression, tuple(triggers), is_foreach, in_place
-    )
+    taken = _taken(operator, triggers, set(expression))
+    return Tangent(name, operator, rule, written, positions, expression, tuple(triggers), taken, is_foreach)
+
+
+def _taken(operator: Operator, triggers: Collection[str], used: Collection[object]) -> tuple[Use, ...]:
+    taken = []
+    for argument in operator.schema.signature.tensors:
+        tangent, raw, primal = (Use(role, argument.name) for role in _DUAL_ROLES)
+        taken += [tangent] * (argument.name in triggers) + [use for use in (raw, primal) if use in used]
+    tangent, raw, primal = original = [Use(role, ORIGINAL_SELF) for role in _DUAL_ROLES]
+    if any(use in used for use in original):
+        taken += [tangent, primal] + [raw] * (raw in used)
+    return tuple(taken)
 
 
 def _position(target: str, results: list[str]) -> int:
@@ -78,19 +100,38 @@ def _linear(operator: Operator, with_gradient: Collection[str]) -> Expression:
     return (*callee, *[piece for use in uses for piece in (", ", use)][1:], ")")
 
 
-def for_in_place_variant(tangent: Tangent) -> Tangent:
-    """`self_t.mul(x)` becomes `self_t.mul_(x)` where there is a tangent to write to, which spares a copy."""
-    head, *rest = expression = tangent.expression
-    opening = f".{tangent.operator.schema.stem}("
-    if head != ("tangent", "self") or tangent.uses("primal", "self") or not rest:
-        return tangent
-    text = "".join(piece if isinstance(piece, str) else "x" for piece in rest)
-    depths = list(accumulate((character == "(") - (character == ")") for character in text))
-    if not (text.startswith(opening) and depths[-1] == 0 and all(depths[len(opening) : -1])):
-        return tangent
-    raw, call = Use("raw_tangent", "self"), str(rest[0]).replace("(", "_(", 1)
+def for_in_place(tangent: Tangent, is_own: bool) -> Tangent:
+    """By the time that it runs, `self` holds the result. A borrowed formula must be told where the input is."""
+    needs_input = not is_own and _SELF_PRIMAL in tangent.expression
+
+    def moved(piece: str | Saved | Use) -> str | Saved | Use:
+        if isinstance(piece, Use) and piece.role == "result":
+            return _SELF_PRIMAL
+        if needs_input and piece in (_SELF_TANGENT, _SELF_PRIMAL):
+            return Use(piece.role, ORIGINAL_SELF)
+        return piece
+
+    expression = tuple(map(moved, tangent.expression))
+    direct = None if is_own else _by_in_place_method(expression, tangent.operator.schema.stem)
+    taken = _taken(tangent.operator, tangent.triggers, {*tangent.expression, *(direct or expression)})
     return tangent._replace(
-        name=f"{tangent.name}_in_place",
-        expression=(raw, ".defined() ? ", raw, call, *rest[1:], " : ", *expression),
-        in_place=True,
+        name=f"{tangent.name}_{'in_place' if is_own else 'borrowed'}",
+        expression=direct or expression,
+        taken=taken,
+        is_copied_back=not (is_own or direct),
+        spares_tangent=not is_own and _SELF_TANGENT in taken and Use("primal", ORIGINAL_SELF) not in taken,
     )
+
+
+def _by_in_place_method(expression: Expression, method: str) -> Expression | None:
+    """`self_t.mul(x)` becomes `self_t.mul_(x)` where there is a tangent to write to, which spares a copy."""
+    head, *rest = expression
+    opening = f".{method}("
+    text = "".join(piece if isinstance(piece, str) else "x" for piece in rest)
+    if head != _SELF_TANGENT or not text.startswith(opening):
+        return None
+    depths = list(accumulate((character == "(") - (character == ")") for character in text))
+    if depths[-1] or not all(depths[len(opening) - 1 : -1]):
+        return None
+    call = str(rest[0]).replace("(", "_(", 1)
+    return _SELF_RAW, ".defined() ? ", _SELF_RAW, call, *rest[1:], " : ", *expression

@@ -136,7 +136,7 @@ class _Kernel(Frame):
         if self.in_place and recording.outputs:
             statements.append(f"ad::check_writable({first}, {records});")
         for tangent in recording.tangents:
-            if any(map(self.is_original, [(tangent, input) for input in tangent_inputs(tangent)])):
+            if Input("dual", ORIGINAL_SELF) in tangent_inputs(tangent) and self.in_place:
                 keep = branch(self.has_tangent(tangent), [f"{self.original()};"])
                 statements.append(self.each_element([keep]) if recording.per_element else keep)
         # A second derivative may take the first's `output`, and leave its gradient to that of the input.
@@ -287,17 +287,10 @@ class _Kernel(Frame):
     def has_tangent(self, tangent: Tangent) -> str:
         return self.conditional(f"ad::has_tangent({_braced(map(self.of_tangent, self.triggers(tangent)))})")
 
-    def is_original(self, use: tuple[Tangent, Input]) -> bool:
-        """Whether the formula needs `self` as it was before the call wrote to it."""
-        tangent, (kind, name) = use
-        is_borrowed = tangent.operator.schema.kind != "inplace"
-        needs_value = name == "self" and is_borrowed and tangent.uses("primal", "self")
-        return self.in_place and kind == "dual" and (name == ORIGINAL_SELF or needs_value)
-
     def tangent_call(self, tangent: Tangent) -> str:
         condition = self.has_tangent(tangent)
         if self.in_place:
-            copies = "false" if tangent.in_place else "true"
+            copies = str(tangent.is_copied_back).lower()
             sink = f"{self.call}.tangent_of_written({self.of_node(self.first)}, /*copies=*/{copies})"
         else:
             suffix = f"[{self.index}]" * self.recording.over_lists
@@ -313,10 +306,8 @@ class _Kernel(Frame):
         lender = tangent.operator.schema
         takes_elements = self.recording.over_lists and not tangent.is_foreach
         if input.kind == "result":
-            if self.in_place:
-                return f"ad::Dual({self.of_node(self.first)}).primal()"
             return self.results[result_names(lender).index(input.name)] + f"[{self.index}]" * takes_elements
-        if self.is_original((tangent, input)):
+        if self.in_place and input.name == ORIGINAL_SELF:
             return self.original()
         argument = self.recording.tangent_arguments["self" if input.name == ORIGINAL_SELF else input.name]
         if input.kind == "argument":
@@ -325,6 +316,5 @@ class _Kernel(Frame):
             )
             return self.name_of[argument.name] if is_whole else self.element(argument)
         if self.in_place and argument is self.first:
-            access = "Write" if lender.kind == "inplace" else "Replace"
-            return f"{{{self.of_tangent(argument)}, ad::Dual::Access::{access}}}"
+            return f"ad::written({self.of_tangent(argument)})"
         return self.of_tangent(argument)

@@ -26,18 +26,13 @@ class Input(NamedTuple):
 
 
 def tangent_inputs(tangent: Tangent) -> list[Input]:
-    inputs = (
-        Input("argument" if role == "argument" else "result" if role == "result" else "dual", name)
-        for role, name in _uses(tangent)
-    )
-    return list(dict.fromkeys(inputs))
-
-
-def _uses(tangent: Tangent) -> list[Use]:
-    """Each once, with the arguments in the schema's order."""
-    order = {argument.name: index for index, argument in enumerate(tangent.operator.schema.arguments)}
-    uses = dict.fromkeys(use for use in tangent.expression if isinstance(use, Use) and use.role != "operator")
-    return sorted(uses, key=lambda use: (order.get(use.name, len(order)), use.role == "primal"))
+    duals = [Input("dual", use.name) for use in tangent.taken]
+    others = [
+        Input(use.role, use.name)
+        for use in tangent.expression
+        if isinstance(use, Use) and (use.role == "argument" or use.role == "result")
+    ]
+    return list(dict.fromkeys(duals + others))
 
 
 def _head(tangent: Tangent, home: Home) -> tuple[str, str, dict[Input, str]]:
@@ -71,12 +66,12 @@ def tangent_definition(tangent: Tangent, home: Home) -> str:
     spelled: dict[object, str] = {
         ("operator", tangent.operator.schema.key): f"{home.stub(tangent.operator)}::call"
     }
-    for use in _uses(tangent):
-        if use.role in _SUFFIXES:
-            spelled[use] = variable_name(use.name + _SUFFIXES[use.role])
-            statements.append(f"at::Tensor {spelled[use]} = {names[Input('dual', use.name)]}.{use.role}();")
-        else:
-            spelled[use] = variable_name(use.name)
+    spelled |= {input: name for input, name in names.items() if input.kind != "dual"}
+    for use in tangent.taken:
+        spelled[use] = variable_name(use.name + _SUFFIXES[use.role])
+        statements.append(f"at::Tensor {spelled[use]} = {names[Input('dual', use.name)]}.{use.role}();")
+    if tangent.spares_tangent:
+        statements.append("ad::spare(self_t);")
     code = "".join([piece if isinstance(piece, str) else spelled[piece] for piece in tangent.expression])
     return function(
         f"[[gnu::cold]] {head}", [*statements, located(tangent.written, f"{sink}.give(", code, ");")]

@@ -115,15 +115,7 @@ std::optional<c10::SymIntArrayRef> sizes_if_any(const std::optional<Tensor>& ten
 // An input of a forward formula. Where it has no tangent, the formula gets zeros.
 class Dual {
  public:
-  enum class Access {
-    Read,
-    // The formula writes to the tangent, so its zeros must be real ones.
-    Write,
-    // The tangent is about to be replaced, and a recorded formula must keep the old one.
-    Replace,
-  };
-
-  Dual(const Tensor& tensor, Access access = Access::Read) : tensor_(&tensor), access_(access) {}
+  Dual(const Tensor& tensor, bool is_written = false) : tensor_(&tensor), is_written_(is_written) {}
   Dual(const std::optional<Tensor>& tensor) : tensor_(tensor ? &*tensor : nullptr) {}
 
   Tensor primal() const;
@@ -132,8 +124,16 @@ class Dual {
 
  private:
   const Tensor* tensor_;
-  Access access_ = Access::Read;
+  bool is_written_ = false;
 };
+
+// The formula may write to its tangent, so its zeros must be real ones.
+inline Dual written(const Tensor& self) {
+  return Dual(self, true);
+}
+
+// Swaps a tangent that is about to be overwritten for a copy, if the formula is being recorded.
+void spare(Tensor& tangent);
 
 // Takes the results of forward formulas. None is set until all are known, as one formula may read
 // the result that another is for.

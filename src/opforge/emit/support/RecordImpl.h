@@ -247,15 +247,21 @@ Tensor Dual::tangent() const {
   Tensor tensor = *tensor_;
   Tensor tangent = raw_tangent();
   if (!tangent.defined()) {
-    tangent = access_ == Access::Read ? at::_efficientzerotensor_symint(tensor.sym_sizes(), tensor.options())
-                                      : at::zeros_symint(tensor.sym_sizes(), tensor.options());
+    tangent = is_written_ ? at::zeros_symint(tensor.sym_sizes(), tensor.options())
+                          : at::_efficientzerotensor_symint(tensor.sym_sizes(), tensor.options());
   }
 #if OPFORGE_WRAPPED_TANGENTS
-  if (access_ == Access::Read) {
+  if (!is_written_) {
     manual::update_wrapped_number(tensor, tangent);
   }
 #endif
-  return access_ == Access::Replace && c10::GradMode::is_enabled() ? tangent.clone() : tangent;
+  return tangent;
+}
+
+void spare(Tensor& tangent) {
+  if (c10::GradMode::is_enabled()) {
+    tangent = tangent.clone();
+  }
 }
 
 void Tangents::give(const Tensor& tangent) {
