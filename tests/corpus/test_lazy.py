@@ -1,5 +1,6 @@
 """The lazy files of PyTorch's own backend in every release, and XLA's, against torchgen's."""
 
+import os
 import re
 
 import pytest
@@ -8,8 +9,10 @@ from tests.gen.matrix import VERSIONS
 from tests.lazy.oracle import IN_TREE, SHAPES, asked_for, assert_lazy_parity, run_oracle, write
 from tests.trees import make_checkout, real_operators, release_root
 
+CHOSEN = VERSIONS if os.environ.get("EVERY_RELEASE") else (VERSIONS[0], "2.13.0", VERSIONS[-1])
 
-@pytest.mark.parametrize("version", VERSIONS)
+
+@pytest.mark.parametrize("version", CHOSEN)
 def test_the_torchscript_backend(corpus, tmp_path, opforge, aten, version):
     data = make_checkout(tmp_path, real_operators(version), version)
     listed = data / "native/ts_native_functions.yaml"
