@@ -82,6 +82,17 @@ def test_undo_keeps_the_users_edits_and_files(root, opforge, tmp_path):
     assert "the build runs torchgen" in opforge("adopt", root, "--undo").stdout
 
 
+def test_undo_removes_what_opforge_generated_with_a_mark_or_without(root, opforge, tmp_path):
+    (root / "torch/testing/_internal/generated").mkdir(parents=True)
+    (root / "torch/testing/_internal/generated/__init__.py").touch()
+    untouched = contents(root)
+    opforge("adopt", root)
+    opforge("autograd", "--gen-dir", root, cwd=tmp_path)
+    written = len(contents(root)) - len(untouched)
+    assert f"removed {written} files" in opforge("adopt", root, "--undo").stdout
+    assert contents(root) == untouched
+
+
 def test_the_patch_is_the_change_in_each_direction(root, opforge):
     edit(root / AUTOGRAD, b'DEPENDS "${header}")\n', b'DEPENDS "${header}")')
     for flags in [], ["--undo"]:

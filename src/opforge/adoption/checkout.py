@@ -17,6 +17,7 @@ from opforge.adoption.edits import GENERATORS, adopted, restored
 from opforge.diagnostics import Diagnostics, OpforgeError, Source, fail
 from opforge.output.cmake import quote
 from opforge.output.ownership import MARK
+from opforge.output.unmarked import has_telltale
 
 # The build generates these inside the source tree, and installs the headers among them there too.
 _GENERATED = (
@@ -99,9 +100,12 @@ def _generated(root: Path) -> Iterator[Path]:
     for folder in own_folders:
         if folder.is_dir() and not folder.is_symlink():
             yield from (folder, *folder.rglob("*"))
+    # Some templates leave no place for a mark. Such a file is ours if the last run was.
+    was_last = (root / _GENERATED[0] / "opforge").is_dir()
     for name in _GENERATED:
         for path in filter(Path.is_file, (root / name).glob("*")):
-            if MARK.encode() in path.read_bytes():
+            data = path.read_bytes()
+            if MARK.encode() in data or (was_last and has_telltale(str(path), data)):
                 yield path
 
 
