@@ -149,7 +149,12 @@ class _Kernel(Frame):
 
     def conditional(self, test: str) -> str:
         condition = self.recording.formulas and self.recording.formulas.condition
-        return f"{test} && ({condition.text})" if condition else test
+        if not condition:
+            return test
+        text = condition.text
+        for name in reversed(condition.names):
+            text = text[: name.offset] + self.name_of.get(name.text, name.text) + text[name.end :]
+        return f"{test} && ({text})"
 
     def making_nodes(self) -> list[str]:
         node, edges = self.node, _braced(map(self.of_node, self.recording.edges))
