@@ -1,4 +1,4 @@
-"""Each forward formula as a function, which every variant of its operator calls."""
+"""Each forward formula as a function, which the kernels of its operator and of the foreach variants call."""
 
 from __future__ import annotations
 
@@ -23,6 +23,11 @@ class Input(NamedTuple):
 
     kind: Literal["dual", "argument", "result"]
     name: str
+
+
+class Function(NamedTuple):
+    declaration: str
+    definition: str
 
 
 def tangent_inputs(tangent: Tangent) -> list[Input]:
@@ -53,14 +58,10 @@ def _head(tangent: Tangent, home: Home) -> tuple[str, str, dict[Input, str]]:
         type = types[input.name] if input.kind == "argument" else result_types[results.index(input.name)]
         parameters.append(f"{const_ref(type)} {names[input]}")
     parameters += ["[[maybe_unused]] size_t i"] * tangent.is_foreach
-    return f"void {tangent.name}({', '.join(parameters)})", sink, names
+    return f"[[gnu::cold]] void {tangent.name}({', '.join(parameters)})", sink, names
 
 
-def tangent_declaration(tangent: Tangent, home: Home) -> str:
-    return f"[[gnu::cold]] {_head(tangent, home)[0]};"
-
-
-def tangent_definition(tangent: Tangent, home: Home) -> str:
+def tangent_function(tangent: Tangent, home: Home) -> Function:
     head, sink, names = _head(tangent, home)
     statements = []
     spelled: dict[object, str] = {
@@ -73,6 +74,5 @@ def tangent_definition(tangent: Tangent, home: Home) -> str:
     if tangent.spares_tangent:
         statements.append("ad::spare(self_t);")
     code = "".join([piece if isinstance(piece, str) else spelled[piece] for piece in tangent.expression])
-    return function(
-        f"[[gnu::cold]] {head}", [*statements, located(tangent.written, f"{sink}.give(", code, ");")]
-    )
+    statements.append(located(tangent.written, f"{sink}.give(", code, ");"))
+    return Function(f"{head};", function(head, statements))
