@@ -20,6 +20,15 @@ AWKWARD_FORMULAS = f"""
   node: grad.sum_to_size_symint({{self.sym_size(new)}}).to(*register)  // a comment of C++
   result0: self_t * node_p * step * union * {USES}
 """
+# It saves a value of every type that is left.
+KEEPER = (
+    "zr_keeper(Tensor self, Generator? a, Device? b, Layout c, MemoryFormat? d, bool[2] e, float[] f, str[] g, "
+    "Scalar? h, Scalar[] j, int[]? k, Storage l, Stream m, Device n, DeviceIndex o, bool? p, SymInt? q) -> Tensor"
+)
+KEEPER_FORMULAS = f"""
+- name: {KEEPER}
+  self: (static_cast<void>(std::tie(a, b, c, d, e, f, g, h, j, k, l, m, n, o, p, q)), grad)
+"""
 MISTAKEN = """
 - name: zr_unknown(Tensor self) -> Tensor
   self:
@@ -33,8 +42,11 @@ def test_only_the_mistaken_formulas_fail_to_compile(checkout, generate, opforge)
     invented = (
         checkout.operators.read_text() + f"\n- func: {AWKWARD}\n  dispatch:\n    CPU: zr_awkward_symint\n"
     )
+    invented += (
+        f"\n- func: {KEEPER}\n  tags: nondeterministic_seeded\n  dispatch:\n    CPU: zr_keeper_symint\n"
+    )
     checkout.operators.write_text(invented)
-    formulas = checkout.derivatives.read_text() + AWKWARD_FORMULAS + MISTAKEN
+    formulas = checkout.derivatives.read_text() + AWKWARD_FORMULAS + KEEPER_FORMULAS + MISTAKEN
     checkout.derivatives.write_text(formulas)
     generate("--subset", "libtorch")
 

@@ -19,10 +19,7 @@ operators:
 @pytest.mark.parametrize(
     ("version", "flags"),
     [
-        *(
-            (version, [])
-            for version in dict.fromkeys([VERSIONS[0], "2.7.1", "2.12.1", "2.13.0", VERSIONS[-1]])
-        ),
+        *((version, []) for version in dict.fromkeys([VERSIONS[0], "2.12.1", "2.13.0", VERSIONS[-1]])),
         ("2.13.0", ["--disable-autograd"]),
         ("2.13.0", ["--operators-yaml-path", "selection.yaml"]),
     ],

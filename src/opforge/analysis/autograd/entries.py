@@ -8,13 +8,12 @@ from collections.abc import Iterable, Sequence
 from opforge.analysis.autograd.saving import resolve_gradient
 from opforge.analysis.autograd.tangents import resolve_tangent
 from opforge.model.derivatives import Formulas, Gradient, Node, Saved
+from opforge.model.foreach import is_foreach
 from opforge.model.formulas import DEFAULT, Entry, Formula
 from opforge.model.operator import Operator
 from opforge.model.operator_lists import OperatorLists
 from opforge.model.result_names import result_names
 from opforge.releases.autograd import AutogradFacts
-
-FOREACH = "_foreach_"
 
 
 class EntryResolver:
@@ -50,11 +49,8 @@ class EntryResolver:
         differentiability = tuple(value is not False for value in given) if given else None
         condition = next((value for value in given or () if isinstance(value, Formula)), None)
         stem = schema.identifier if key == DEFAULT else f"{schema.identifier}_{key}"
-        is_foreach = schema.stem.startswith(FOREACH)
         tangents = tuple(
-            resolve_tangent(
-                "_".join((stem, *rule.targets)), operator, rule, gradients, non_differentiable, is_foreach
-            )
+            resolve_tangent("_".join((stem, *rule.targets)), operator, rule, gradients, non_differentiable)
             for rule in forward
         )
         node = self._node(operator, key, gradients, differentiability) if gradients else None
@@ -86,7 +82,7 @@ class EntryResolver:
             incoming,
             is_traceable=schema.stem not in self._lists.untraceable_functions,
             asks_retention="retain_variables" in used,
-            is_foreach=schema.stem.startswith(FOREACH),
+            is_foreach=is_foreach(schema),
         )
 
 

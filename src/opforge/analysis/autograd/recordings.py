@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from opforge.analysis.autograd.entries import FOREACH
 from opforge.analysis.autograd.sharing import matched_arguments
 from opforge.analysis.autograd.tangents import for_in_place
 from opforge.model.derivatives import Formulas, Gradient, Node, Recording, View
+from opforge.model.foreach import is_foreach
 from opforge.model.operator import Operator
 from opforge.model.operator_lists import OperatorLists
 from opforge.model.schema import Schema
@@ -55,7 +55,7 @@ def plan_recording(
     excluded = {arguments.get(name) for name in formulas.non_differentiable} if formulas else ()
     inputs = tuple(a for a in schema.signature.inputs if a.type.has_tensor and a not in excluded)
     outputs = _outputs(schema, formulas)
-    per_element = schema.kind == "inplace" and schema.stem.startswith(FOREACH)
+    per_element = schema.kind == "inplace" and is_foreach(schema)
     is_exempt = (
         schema.root in lists.dont_require_derivative or schema.cpp_name in lists.dont_require_derivative
     )
@@ -78,7 +78,7 @@ def plan_recording(
         outputs,
         records=bool(not is_exempt and inputs and (outputs or per_element)),
         guards=_guards(node) if node and schema.kind != "out" else {},
-        over_lists=schema.stem.startswith(FOREACH),
+        over_lists=is_foreach(schema),
         per_element=per_element,
         is_view=view_base(schema, lists) is not None,
         allows_complex=schema.root in lists.gradient_implemented_for_complex,

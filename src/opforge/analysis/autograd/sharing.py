@@ -7,15 +7,17 @@ from collections.abc import Mapping
 from functools import cache
 from string import Formatter
 
-from opforge.analysis.autograd.entries import FOREACH, all_saved
+from opforge.analysis.autograd.entries import all_saved
 from opforge.analysis.facts.families import essence
-from opforge.model.derivatives import Expression, Formulas, Gradient, Saved
+from opforge.model.derivatives import Expression, Formulas, Gradient, Saved, Use
+from opforge.model.foreach import FOREACH, is_foreach
 from opforge.model.formulas import DEFAULT
 from opforge.model.model import Model
 from opforge.model.operator import Operator
 from opforge.model.operator_lists import OperatorLists
+from opforge.model.result_names import result_names
 from opforge.model.schema import Schema, Signature
-from opforge.model.types import LIST, TENSOR_LIST, Argument
+from opforge.model.types import LIST, TENSOR, TENSOR_LIST, Argument
 
 ByKey = Mapping[str, Formulas]
 
@@ -68,18 +70,19 @@ class Lender:
             return None
         if schema.qualified in self._own:
             return self._own[schema.qualified]
-        if schema.stem.startswith(FOREACH):
+        if is_foreach(schema):
             return self._for_foreach(operator)
         if schema.root not in self._by_root:
             return None
         identity = _identity(schema)
-        return self._functional.get(identity) or (self._writing.get(identity) if is_generated else None)
+        found = self._functional.get(identity) or (self._writing.get(identity) if is_generated else None)
+        return found if found and all(_can_supply(operator, one) for one in found.values()) else None
 
     def _for_foreach(self, operator: Operator) -> ByKey | None:
         """The formulas of the operator that it applies to each element."""
         schema = operator.schema
         for formulas in self._by_root.get(schema.root.removeprefix(FOREACH), ()):
-            if self._applies(schema, formulas.operator.schema):
+            if self._applies(schema, formulas.operator.schema) and _can_supply(operator, formulas):
                 if schema.kind == "inplace" or not formulas.node:
                     return {DEFAULT: formulas}
                 # One element's formula gives one gradient, of one result.
@@ -93,15 +96,35 @@ class Lender:
         may_omit = f"{foreach.root}.{foreach.overload_name}" in self._lists.foreach_ops_with_different_arity
         return (
             (single.kind == "functional" or single.kind == foreach.kind)
+            and [result.type for result in single.returns] == [TENSOR]
+            and not any(one.type.has_tensor and one.type.name == LIST for one in taken)
             and (len(given) == len(taken) or may_omit)
             and all(one.type in (many.type, *many.type.elements) for many, one in zip(given, taken))
         )
 
 
+def _can_supply(borrower: Operator, formulas: Formulas) -> bool:
+    """A variant may lack arguments or results of the lender. If a formula needs one, it has no derivative."""
+    lender, own = formulas.operator.schema, borrower.schema
+    result_count = 1 if is_foreach(own) else len(own.returns)
+    if own.kind == "out" or (
+        len(own.arguments) >= len(lender.arguments) and result_count >= len(lender.returns)
+    ):
+        return True
+    matched, results = matched_arguments(formulas.operator, borrower), result_names(lender)
+    lacking = {one.name for one in lender.arguments if one.name not in matched} | {*results[result_count:]}
+    node = formulas.node
+    needed = {one.source for one in node.saved} | {one.name for one in node.inputs} if node else set()
+    for tangent in formulas.tangents:
+        needed |= {results[index] for index in tangent.results}
+        needed |= {piece.name for piece in tangent.expression if isinstance(piece, Use)}
+    return lacking.isdisjoint(needed)
+
+
 def matched_arguments(lender: Operator, borrower: Operator) -> dict[str, Argument]:
     """By the lender's names. A foreach operator names its own, and is matched by position."""
     own = borrower.schema
-    if own.stem.startswith(FOREACH):
+    if is_foreach(own):
         return dict(zip((argument.name for argument in lender.schema.arguments), own.arguments))
     return {argument.name: argument for argument in own.arguments}
 

@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import Final
 
 from opforge.model.derivatives import ORIGINAL_SELF, Expression, Gradient, Saved, Tangent, Use
+from opforge.model.foreach import is_foreach
 from opforge.model.formulas import Formula, Rule
 from opforge.model.operator import Operator
 from opforge.model.result_names import result_names
@@ -23,16 +24,15 @@ def resolve_tangent(
     rule: Rule,
     gradients: Sequence[Gradient],
     non_differentiable: Collection[str],
-    is_foreach: bool,
 ) -> Tangent:
-    schema = operator.schema
+    schema, over_lists = operator.schema, is_foreach(operator.schema)
     results = result_names(schema)
     with_gradient = {target for gradient in gradients for target in gradient.targets}
     # A list has no tangent of its own: the formula hands it to a function, which looks at each element.
     duals = [
         argument.name
         for argument in schema.arguments
-        if argument.name in with_gradient and (is_foreach or argument.type.name != LIST)
+        if argument.name in with_gradient and (over_lists or argument.type.name != LIST)
     ]
     meanings: dict[str, Expression] = {result: (Use("result", result),) for result in results}
     meanings |= {argument.name: (Use("argument", argument.name),) for argument in schema.arguments}
@@ -55,13 +55,13 @@ def resolve_tangent(
     elif written.text == "auto_linear":
         expression, triggers = _linear(operator, with_gradient), duals
     else:
-        if is_foreach and not re.search(r"\bresult\[", written.code):
+        if over_lists and not re.search(r"\bresult\[", written.code):
             meanings["result"] = (Use("result", "result"), "[i]")
         expression = _resolve(written, meanings)
         triggers = [dual for dual in duals if {("tangent", dual), ("raw_tangent", dual)} & {*expression}]
     positions = tuple(_position(target, results) for target in rule.targets)
     taken = _taken(operator, triggers, set(expression))
-    return Tangent(name, operator, rule, written, positions, expression, tuple(triggers), taken, is_foreach)
+    return Tangent(name, operator, rule, written, positions, expression, tuple(triggers), taken, over_lists)
 
 
 def _taken(operator: Operator, triggers: Collection[str], used: Collection[object]) -> tuple[Use, ...]:

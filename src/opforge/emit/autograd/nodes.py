@@ -14,6 +14,9 @@ from opforge.model.derivatives import Gradient, Node, Saved
 from opforge.model.types import LIST, TENSOR
 from opforge.releases.autograd import AutogradFacts
 
+# The last two have no default constructor.
+_INITIAL = {"int": " = 0", "Device": "{at::kCPU}", "Stream": "{at::Stream::DEFAULT, at::kCPU}"}
+
 
 def node_declaration(node: Node, home: Home, facts: AutogradFacts) -> str:
     name, base = node.name, "TraceableFunction" if node.is_traceable else "Node"
@@ -28,9 +31,7 @@ def node_declaration(node: Node, home: Home, facts: AutogradFacts) -> str:
     if node.asks_retention:
         members += "bool retain_variables = true;", "void will_release_variables() override;"
     for saved in node.saved:
-        members.append(
-            f"{member_type(saved.type)} {member_name(saved)}{' = 0' * (saved.type.name == 'int')};"
-        )
+        members.append(f"{member_type(saved.type)} {member_name(saved)}{_INITIAL.get(saved.type.name, '')};")
         if flag := released_flag(saved):
             members.append(f"bool {flag} = false;")
     members += [f"size_t {length_name(one.name)};" for one in node.inputs if one.type.name == LIST]
@@ -123,7 +124,7 @@ def _gradient(node: Node, gradient: Gradient, local: Mapping[Saved, str], step: 
     formula, inputs = gradient.rule.formula, [one.name for one in node.inputs]
     indices = [inputs.index(target) for target in gradient.targets]
     wants = [f"{step}.wants({index})" for index in indices]
-    if node.is_foreach:
+    if node.is_foreach and len(indices) == 1:
         element = [
             "const auto& grad = grads[i];" * formula.uses("grad"),
             located(formula, f"{step}.give_element(", code, ");"),

@@ -137,6 +137,17 @@ struct MemberType {
 #endif
 };
 
+// Compiled autograd swaps tensors and sizes for stand-ins while it traces. Other values stay.
+template <class T>
+inline constexpr bool is_swapped = std::is_same_v<T, SavedVariable> || std::is_same_v<T, c10::SymInt> ||
+    std::is_same_v<T, torch::autograd::TypeAndSize> || std::is_same_v<T, at::TensorGeometry>;
+template <class T>
+inline constexpr bool is_swapped<std::vector<T>> = is_swapped<T>;
+template <class T>
+inline constexpr bool is_swapped<std::optional<T>> = is_swapped<T>;
+template <class T>
+inline constexpr bool is_swapped<c10::OptionalArray<T>> = is_swapped<T>;
+
 // `Value` is what the formulas get for a member of type `Stored`.
 template <class Stored, class Value>
 struct TypeOf {
@@ -169,13 +180,15 @@ struct TypeOf {
   static void collect(const void* member, [[maybe_unused]] bool is_output, CompiledNodeArgs& args) {
     if constexpr (is_tensor || is_tensor_list) {
       args.collect(*static_cast<const Stored*>(member), is_output);
+    } else if constexpr (std::is_same_v<Stored, c10::Storage> || std::is_same_v<Stored, std::optional<c10::Storage>>) {
+      args.collect(c10::IValue(*static_cast<const Stored*>(member)));
     } else if constexpr (!std::is_same_v<Stored, size_t>) {
       args.collect(*static_cast<const Stored*>(member));
     }
   }
 
-  static void swap([[maybe_unused]] void* member, bool is_before, SwapSavedVariables& saved) {
-    if constexpr (!std::is_same_v<Stored, size_t>) {
+  static void swap(void* member, bool is_before, SwapSavedVariables& saved) {
+    if constexpr (is_swapped<Stored>) {
       is_before ? saved.before(*static_cast<Stored*>(member)) : saved.after(*static_cast<Stored*>(member));
     }
   }

@@ -108,6 +108,11 @@ C10_NOINLINE void assign(Member& member, const Value& value) {
   member = value;
 }
 
+template <class Kept, class Element>
+C10_NOINLINE void assign(std::vector<Kept>& member, c10::ArrayRef<Element> values) {
+  member = std::vector<Kept>(values.begin(), values.end());
+}
+
 std::optional<c10::SymIntArrayRef> sizes_if_any(const std::optional<Tensor>& tensor);
 
 // ---- Forward mode
@@ -144,7 +149,7 @@ class Tangents {
 
   template <class... Each>
   C10_NOINLINE void give(const std::tuple<Each...>& tangents) {
-    std::apply([this](const auto&... each) { (give(each), ...); }, tangents);
+    std::apply([this](const auto&... each) { (this->give(each), ...); }, tangents);
   }
 
  private:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from opforge.diagnostics import Diagnostics, nearest
+from opforge.model.foreach import is_foreach
 from opforge.model.formulas import Formula, Name
 from opforge.model.result_names import result_names
 from opforge.model.schema import Schema
@@ -38,7 +39,7 @@ class Scope(NamedTuple):
     @property
     def is_foreach(self) -> bool:
         """Whether each formula is for the element `i` of the operator's lists."""
-        return self.schema.stem.startswith("_foreach_")
+        return is_foreach(self.schema)
 
     @property
     def values(self) -> set[str]:
