@@ -15,7 +15,7 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.autograd_compile_cost import FLAGS, GENERATORS, WORK
+from benchmarks.autograd_compile_cost import FLAGS, GENERATORS
 from harness.autograd import trees
 from harness.bindings.build import link_module, python_sources
 from harness.build import Compiler, link
@@ -48,7 +48,7 @@ def instructions(pytorch: PyTorch, helper: Path, modules: list[str]) -> dict[str
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--work", type=Path, default=WORK, help="keeps the objects")
+    parser.add_argument("--work", type=Path, default=trees.WORK, help="keeps the objects")
     pytorch = PyTorch.of()
     work = parser.parse_args().work.resolve() / pytorch.version
     flags = trees.source_flags(pytorch, "python")

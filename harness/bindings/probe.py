@@ -1,6 +1,7 @@
 """Runs inside the PyTorch that is compared with. `python -m harness.bindings` starts it."""
 
 import argparse
+import os
 import sys
 import types
 import warnings
@@ -22,7 +23,7 @@ def side_by_side(tables, groups):
         with tables.in_place():
             found = [(call(), call()) for _, call in group]
         for (label, call), theirs, (first, second) in zip(group, expected, found):
-            # PyTorch gives some warnings only once, and its kernels fill some results with whatever was there.
+            # A first call may warn or fill a cache, so PyTorch gets a second one too.
             if not theirs == first == second:
                 theirs = call()
             yield label, theirs, first if first != theirs else second
@@ -55,6 +56,11 @@ def comparisons(part, tables, options):
     return saved(tables, options.samples) if part == "saved" else scenarios.replaced_classes(tables.module)
 
 
+def report(label, theirs, ours):
+    start = max(len(os.path.commonprefix([theirs, ours])) - 200, 0)
+    print(f"{label}\n  PyTorch: {theirs[start : start + 500]}\n  opforge: {ours[start : start + 500]}")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser()
     parser.add_argument("module", type=Path)
@@ -66,6 +72,8 @@ def main() -> int:
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     torch.set_warn_always(True)
+    # This also fills new memory, some of which kernels leave as it is.
+    torch.use_deterministic_algorithms(True, warn_only=True)
     tables = Tables(options.module)
     if options.plant:
         victim, other = (("variable", name) for name in options.plant)
@@ -80,7 +88,7 @@ def main() -> int:
             if theirs != ours:
                 differences[part] += 1
                 if differences[part] <= 10:
-                    print(f"{label}\n  PyTorch: {str(theirs)[:900]}\n  opforge: {str(ours)[:900]}")
+                    report(label, str(theirs), str(ours))
         print(f"{part}: {differences[part]:,} of {count:,} differ", flush=True)
     return int(differences.total() > 0)
 

@@ -13,15 +13,17 @@ from torch.overrides import TorchFunctionMode
 
 from harness.probe.observe import Describer, outcome
 
+BY_HAND = ("_unsafe_view_ViewMeta", "resize__ViewMeta")
+
 
 def shapely(x):
     rows = x.size(0)
     y = x.view(rows, -1).narrow(0, 0, rows - 1).sum(1).add(x.size(1), alpha=rows)
-    return torch.cat([y, torch.zeros(rows), x.new_full((rows,), 2.0)]).max(0)
+    return torch.cat([y, torch.zeros(rows), x.new_full((rows,), 2.0)]).max(0)[:]
 
 
 def traced_graph():
-    graph = torch.jit.trace(lambda x: tuple(shapely(x)), torch.ones(3, 4)).graph
+    graph = torch.jit.trace(shapely, torch.ones(3, 4)).graph
     return re.sub(r" #.*", "", str(graph))
 
 
@@ -129,7 +131,7 @@ def view_metas(home):
         view = x.t().unsqueeze(0).expand(2, 6, 4).split(2, 1)[1].select(0, 1)[1:].permute(1, 0).diagonal()
     finally:
         torch._disable_functionalization()
-    seen = [sorted(name for name in vars(home) if name.endswith("_ViewMeta"))]
+    seen = [sorted(name for name in vars(home) if name.endswith("_ViewMeta") and name not in BY_HAND)]
     for meta in torch._C._functionalization.get_view_meta_sequence(view):
         kind = getattr(home, type(meta).__name__)
         state = meta.as_tuple()

@@ -16,6 +16,8 @@ from harness.probe.observe import PLACES, Mode
 ENTRY = re.compile(r"^static PyObject\* THPVariable_(\w+)\([^;\n]*\{\n(.*?)^\}", re.M | re.S)
 SIGNATURE = re.compile(r'^ *"\w+\((.*)\)(?:\|deprecated)?",$', re.M)
 MUTANTS = 12
+# A few messages quote a C++ exception with its frames.
+BACKTRACE = "Exception raised from"
 
 
 class Reached(Exception):
@@ -157,7 +159,7 @@ def reach(function, args, kwargs):
         except Reached as reached:
             seen = reached.args
         except Exception as error:
-            seen = f"{type(error).__name__}: {PLACES.sub('', str(error))}"
+            seen = f"{type(error).__name__}: {PLACES.sub('', str(error).partition(BACKTRACE)[0])}"
     return seen, [PLACES.sub("", str(warning.message)) for warning in caught]
 
 
