@@ -5,7 +5,7 @@ python -m benchmarks.python_call [--work DIR]
 Compiles both generators' bindings at -O2, loads each as a module, and counts with valgrind's callgrind.
 The binding's own cost is what is left of a call without the interpreter's part, measured with a binding
 that does nothing, and without the operator's, measured from C++. It shares its objects with
-autograd_compile_cost, and takes about twenty minutes without them.
+autograd_compile_cost, and takes about seven minutes without them.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from pathlib import Path
 
 from benchmarks.autograd_compile_cost import FLAGS, GENERATORS
 from harness.autograd import trees
-from harness.bindings.build import link_module, python_sources
+from harness.bindings.build import CORE, link_module, python_sources
 from harness.build import Compiler, link
 from harness.pytorch import REPOSITORY, PyTorch, run
 
@@ -57,7 +57,9 @@ def main() -> None:
     for side, generate in GENERATORS.items():
         tree = generate(pytorch, work / side)
         compiler = trees.compiler(pytorch, tree, work, FLAGS)
-        objects = [compiler.compile(source, flags) for source in python_sources(tree)]
+        objects = [
+            compiler.compile(source, flags) for source in python_sources(tree, (*CORE, "python_nn_functions"))
+        ]
         modules.append(f"{side}={link_module(pytorch, tree, work, objects, f'{side}_bindings')}")
     compiler = Compiler(pytorch, Path(__file__).parent, work / "cache", [*FLAGS, *flags])
     helper = link(pytorch, [compiler.compile("python_call.cpp")], work / "python_call.so", ["-shared"])

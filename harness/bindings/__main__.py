@@ -13,14 +13,14 @@ import sys
 from pathlib import Path
 
 from harness.autograd import trees
-from harness.bindings.build import link_module, quick_objects
+from harness.bindings.build import all_objects, link_module
 from harness.pytorch import REPOSITORY, PyTorch
 
 
 def build(pytorch: PyTorch, work: Path, jobs: int = 1) -> Path:
     work = work.resolve() / pytorch.version
     tree = trees.generate(pytorch, work / "opforge")
-    return link_module(pytorch, tree, work, quick_objects(pytorch, tree, work, jobs), "opforge_bindings")
+    return link_module(pytorch, tree, work, all_objects(pytorch, tree, work, jobs), "opforge_bindings")
 
 
 def probe(pytorch: PyTorch, module: Path, *flags: str, **options) -> subprocess.CompletedProcess:

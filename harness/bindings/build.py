@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,17 +11,26 @@ from harness.build import WARNINGS, Compiler
 from harness.pytorch import REPOSITORY, PyTorch, run
 
 HERE = Path(__file__).parent
+# What no module can be without.
+CORE = ("python_torch_functions", "python_variable_methods", "python_return_types")
 
 
-def python_sources(tree: Path) -> list[str]:
-    return list(filter(trees.is_python, trees.sources(tree)))
+def python_sources(tree: Path, families: Collection[str] | None = None) -> list[str]:
+    sources = filter(trees.is_python, trees.sources(tree))
+    return [source for source in sources if families is None or trees.family(source) in families]
 
 
-def quick_objects(pytorch: PyTorch, tree: Path, work: Path, jobs: int = 1) -> list[Path]:
+def quick_compiler(pytorch: PyTorch, tree: Path, work: Path) -> Compiler:
     """Unoptimized, with warnings as errors, and with NumPy's scalars as in the installed PyTorch."""
     numpy = run([pytorch.python, "-c", "import numpy; print(numpy.get_include())"]).strip()
     flags = [*trees.source_flags(pytorch, "python"), "-DUSE_NUMPY", "-isystem", numpy]
-    compiler = trees.compiler(pytorch, tree, work, [*flags, *WARNINGS])
+    flags += ["-DAT_PER_OPERATOR_HEADERS", "-isystem", str(pytorch.folder / "include/torch/csrc/api/include")]
+    return Compiler(pytorch, tree, work / "cache", [*flags, *WARNINGS])
+
+
+def all_objects(pytorch: PyTorch, tree: Path, work: Path, jobs: int = 1) -> list[Path]:
+    trees.add_missing_headers(pytorch, tree, work)
+    compiler = quick_compiler(pytorch, tree, work)
     header = compiler.compile(str(HERE / "common.h"), ["-x", "c++-header"], ".h.gch")
     shutil.copy(HERE / "common.h", header.parent)
 

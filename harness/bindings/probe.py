@@ -1,7 +1,6 @@
 """Runs inside the PyTorch that is compared with. `python -m harness.bindings` starts it."""
 
 import argparse
-import os
 import sys
 import types
 import warnings
@@ -46,7 +45,7 @@ def saved(tables, limit):
 
 def comparisons(part, tables, options):
     if part == "signatures":
-        return side_by_side(tables, signatures.cases(options.sources, options.every))
+        return side_by_side(tables, signatures.cases(options.sources, tables.rows, options.every))
     if part == "scenarios":
         return side_by_side(tables, scenarios.cases())
     if part == "samples":
@@ -57,7 +56,8 @@ def comparisons(part, tables, options):
 
 
 def report(label, theirs, ours):
-    start = max(len(os.path.commonprefix([theirs, ours])) - 200, 0)
+    alike = next((index for index, (a, b) in enumerate(zip(theirs, ours)) if a != b), len(ours))
+    start = max(alike - 200, 0)
     print(f"{label}\n  PyTorch: {theirs[start : start + 500]}\n  opforge: {ours[start : start + 500]}")
 
 

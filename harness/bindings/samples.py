@@ -7,7 +7,7 @@ from harness.probe.opinfo import DTYPES, all_infos, caller, drawn
 
 SAMPLES_WITH_GRADIENTS = 3
 # Their values are unstable in PyTorch itself.
-UNSTABLE = ("empty", "new_empty", "resize", "linalg.lstsq", "jiterator")
+UNSTABLE = ("empty_strided", "new_empty_strided", "linalg.lstsq", "jiterator")
 
 
 def typed(call, keeps_values):

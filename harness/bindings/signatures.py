@@ -163,7 +163,7 @@ def reach(function, args, kwargs):
     return seen, [PLACES.sub("", str(warning.message)) for warning in caught]
 
 
-def cases(sources, every):
+def cases(sources, loaded, every):
     """For each function, its labelled calls. Inference mode keeps composite operators whole."""
     chance = random.Random(0)
     tensors, others = odd_values()
@@ -173,7 +173,7 @@ def cases(sources, every):
                 p.read_text() for p in sources.glob(f"python_{word}_*.cpp") if "Everything" not in p.name
             )
             for name, body in ENTRY.findall(text)[::every]:
-                if "opforge::" not in body:
+                if "opforge::" not in body or (word, name) not in loaded:
                     continue
                 receivers = [[torch.zeros(2)], [others[-1]]] if word == "variable" else [[]]
                 tried = [

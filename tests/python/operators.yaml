@@ -21,7 +21,7 @@
   dispatch:
     CPU: everything
 - func: required(Tensor a, ScalarType b, Layout c, Device d, MemoryFormat e, Storage f, Stream g, DeviceIndex h, float[] i, Tensor[2] j, str k) -> Tensor
-- func: defaults(Tensor self, float a=1e-5, float b=2, float c=1., int[2] d=3, int[] e=[], SymInt[2] f=[-2,1], bool g=True, str h='it\'s', int i=Mean, int? j=4, Scalar? k=-0.25, MemoryFormat m=contiguous_format) -> Tensor
+- func: defaults(Tensor self, float a=1e-5, float b=2, float c=1., int[2] d=3, int[] e=[], SymInt[2] f=[-2,1], bool g=True, str h='it\'s', str l="a\tb", int i=Mean, int? j=4, Scalar? k=-0.25, MemoryFormat m=contiguous_format) -> Tensor
 
 - func: extremes(Tensor self, int dim=-1) -> (Tensor least, Tensor most)
   variants: function, method

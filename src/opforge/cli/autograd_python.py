@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from functools import cache
 
 from opforge.analysis.python.api import python_api
 from opforge.analysis.python.checks import check_factories
 from opforge.diagnostics import Diagnostics
 from opforge.emit.autograd_build import GENERATED, AutogradBuild
 from opforge.emit.files import File
+from opforge.model.deprecated import Deprecated
 from opforge.model.model import Model
 from opforge.model.operator_lists import OperatorLists
 from opforge.model.python import (
@@ -22,8 +24,11 @@ from opforge.targets.python import annotated, bindings, factories, nodes, suppor
 
 def load_python_api(model: Model, lists: OperatorLists, folder: str, diagnostics: Diagnostics) -> PythonApi:
     """`folder` is the autograd folder."""
-    deprecated = read_deprecated(read_source(os.path.join(folder, "deprecated.yaml")), diagnostics)
-    return python_api(model, lists, deprecated, diagnostics)
+    return python_api(model, lists, _read_deprecated(folder, diagnostics), diagnostics)
+
+
+def _read_deprecated(folder: str, diagnostics: Diagnostics) -> list[Deprecated]:
+    return read_deprecated(read_source(os.path.join(folder, "deprecated.yaml")), diagnostics)
 
 
 def files(build: AutogradBuild, folder: str, subset: str | None, diagnostics: Diagnostics) -> Iterator[File]:
@@ -35,7 +40,17 @@ def files(build: AutogradBuild, folder: str, subset: str | None, diagnostics: Di
         yield from support_headers.copies(types.VIEW_METAS, support_headers.OF_THE_VIEW_METAS)
     if subset == "libtorch":
         return
-    api = load_python_api(build.model, build.lists, folder, diagnostics)
+    deprecated = _read_deprecated(folder, diagnostics)
+
+    # Left to the process that makes these files, so that the other need not wait for it.
+    @cache
+    def api() -> PythonApi:
+        found = python_api(build.model, build.lists, deprecated, diagnostics)
+        diagnostics.raise_on_errors()
+        return found
+
+    if diagnostics.error_count:
+        api()
     if subset != "pybindings":
         yield annotated.file(build, api)
     if subset != "python":

@@ -114,6 +114,9 @@ def _inputs_as_python_sees(parameters: Parameters) -> str:
 
 
 def _binding(name: str, variants: list[Variant], lists: OperatorLists, diagnostics: Diagnostics) -> Binding:
+    first = variants[0]
+    if len(variants) == 1 and not first.parameters.signature.outs:
+        return Binding(name, [Overload(first, None)], is_traced(first.operator.schema, lists))
     bases: dict[str, Variant] = {}
     outs: dict[str, Variant] = {}
     is_traceable = True

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 
 from opforge.diagnostics import Diagnostics, Span, nearest
+from opforge.model.defaults import Constant
 from opforge.model.operator import Operator
 from opforge.model.python import (
     Parameters,
@@ -62,6 +63,9 @@ def _argument_faults(parameters: Parameters) -> Iterator[_Fault]:
                 f"Python cannot pass '{argument.name}', of type '{argument.type}'",
                 "change its type",
             )
+        elif not _has_readable_default(argument):
+            message = f"PythonArgParser cannot read the default of '{argument.name}'"
+            yield argument, message, "make it optional, with the default None"
         elif argument.name == "requires_grad":
             yield argument, "'requires_grad' is a keyword that Python adds to factories itself", "rename it"
     if len(outs) > 1:
@@ -74,6 +78,18 @@ def _argument_faults(parameters: Parameters) -> Iterator[_Fault]:
                 )
     if parameters.count > _MOST_PARAMETERS:
         yield None, f"Python can pass no more than {_MOST_PARAMETERS} arguments", "gather some in a list"
+
+
+def _has_readable_default(argument: Argument) -> bool:
+    """With any other, the function would fail at each call, or silently get another value."""
+    default, type = argument.value, unsized(argument.type).required.text
+    if default is None or default.value in (None, []):
+        return True
+    if type == "str":
+        return not any(mark in str(default.value) for mark in (", ", ")", "\0"))
+    if type == "MemoryFormat":
+        return isinstance(default, Constant) and default.enumerator == "Contiguous"
+    return type in ("int", "SymInt", "int[]", "SymInt[]", "DeviceIndex", "float", "bool", "Scalar")
 
 
 def _option_faults(parameters: Parameters) -> Iterator[_Fault]:

@@ -26,6 +26,8 @@ _LIST_NAMES = {
     "Scalar": "ScalarList",
     "Dimname": "DimnameList",
 }
+# The parser knows no others, and takes every other character as it is.
+_ESCAPES = str.maketrans({text: f"\\{letter}" for text, letter in zip('\\"\a\b\f\n\t\v', '\\"abfntv')})
 _STYLE = Style("dispatcher", symint=False, string_view="std::string_view")
 
 # The methods of `Call` in PythonCall.h. Those of the first group have a twin named `optional_...`.
@@ -95,6 +97,8 @@ def _default(default: Default, type: Type) -> str:
         return "None"
     if isinstance(default, Constant) and isinstance(default.value, bool | float):
         return default.digits if default.digits.lstrip("-").isdigit() else repr(default.value)
+    if isinstance(default.value, str):
+        return f'"{default.value.translate(_ESCAPES)}"'
     return default_expression(default, type, _STYLE)
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cache, partial
+from collections.abc import Callable
+from functools import cache
 
 from opforge.emit.autograd_build import AutogradBuild
 from opforge.emit.files import File
@@ -26,8 +27,8 @@ _HOLDERS = {
 }
 
 
-def file(build: AutogradBuild, api: PythonApi) -> File:
-    return File("annotated_fn_args.py", partial(_text, build, api), folder="testing")
+def file(build: AutogradBuild, api: Callable[[], PythonApi]) -> File:
+    return File("annotated_fn_args.py", lambda: _text(build, api()), folder="testing")
 
 
 def _text(build: AutogradBuild, api: PythonApi) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -41,8 +41,8 @@ class _Parts(NamedTuple):
     py_methods: str
 
 
-def torch_functions(build: AutogradBuild, api: PythonApi) -> Iterator[File]:
-    parts = cache(lambda: _parts(build, api, FUNCTIONS))
+def torch_functions(build: AutogradBuild, api: Callable[[], PythonApi]) -> Iterator[File]:
+    parts = cache(lambda: _parts(build, api(), FUNCTIONS))
 
     def text(suffix: str) -> str:
         source = build.render("python_torch_functions.cpp", shard_id=suffix, **parts()._asdict())
@@ -52,9 +52,9 @@ def torch_functions(build: AutogradBuild, api: PythonApi) -> Iterator[File]:
     return one_full_shard("python_torch_functions", build.facts.python_torch_function_shards, text, *empty)
 
 
-def others(build: AutogradBuild, api: PythonApi) -> Iterator[File]:
+def others(build: AutogradBuild, api: Callable[[], PythonApi]) -> Iterator[File]:
     def text(template: str, namespace: str, *headers: str) -> str:
-        return with_support(build.render(template, **_parts(build, api, namespace)._asdict()), *headers)
+        return with_support(build.render(template, **_parts(build, api(), namespace)._asdict()), *headers)
 
     # What all the bindings share is compiled once, with the methods.
     name = "python_variable_methods.cpp"

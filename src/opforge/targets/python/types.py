@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from opforge.emit.autograd_build import GENERATED, AutogradBuild
@@ -16,9 +16,9 @@ from opforge.model.python import (
 VIEW_METAS = "functionalization/generated/"
 
 
-def files(build: AutogradBuild, api: PythonApi) -> Iterator[File]:
-    yield File(f"{GENERATED}python_return_types.h", partial(_results_header, build, api))
-    yield File(f"{GENERATED}python_return_types.cpp", partial(_results_source, build, api))
+def files(build: AutogradBuild, api: Callable[[], PythonApi]) -> Iterator[File]:
+    yield File(f"{GENERATED}python_return_types.h", lambda: _results_header(build, api()))
+    yield File(f"{GENERATED}python_return_types.cpp", lambda: _results_source(build, api()))
     yield File(f"{GENERATED}python_enum_tag.cpp", partial(_tags, build))
 
 
