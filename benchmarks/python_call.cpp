@@ -51,7 +51,7 @@ void call_from_cpp(const char* statement, int count) {
       {"torch.cat([x, y], 1)", [] { at::cat({x, y}, 1); }},
       {"linear(x, y, None)", [] { at::linear(x, y); }},
       {"torch.zeros(2, 2)", [] { at::AutoDispatchBelowADInplaceOrView guard; at::zeros({2, 2}, at::kCPU); }},
-      {"x.sum(axis=0)", [] { x.sum(0); }},
+      {"x.sum([])", [] { x.sum(at::IntArrayRef()); }},
       {"x.add(subclass)", [] { x.add(y); }},
   };
   const auto& call = calls.at(statement);

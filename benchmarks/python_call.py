@@ -9,6 +9,7 @@ autograd_compile_cost, and takes about seven minutes without them.
 """
 
 import argparse
+import math
 import os
 import re
 import tempfile
@@ -21,10 +22,13 @@ from harness.bindings.build import CORE, link_module, python_sources
 from harness.build import Compiler, link
 from harness.pytorch import REPOSITORY, PyTorch, run
 
+# With its fast bins, what malloc costs depends on all that ran before.
+STEADY = {"OMP_NUM_THREADS": "1", "PYTHONHASHSEED": "0", "GLIBC_TUNABLES": "glibc.malloc.mxfast=0"}
+
 
 def instructions(pytorch: PyTorch, helper: Path, modules: list[str]) -> dict[str, dict[str, float]]:
-    """By statement and then by what ran it."""
-    counts: dict[str, dict[str, float]] = defaultdict(dict)
+    """By statement and then by what ran it, the least of the rounds."""
+    counts: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(lambda: math.inf))
     with tempfile.TemporaryDirectory() as scratch:
         valgrind = [
             "valgrind",
@@ -36,13 +40,14 @@ def instructions(pytorch: PyTorch, helper: Path, modules: list[str]) -> dict[str
         run(
             [*valgrind, *driver],
             cwd=REPOSITORY,
-            env=os.environ | {"OMP_NUM_THREADS": "1", "PYTHONHASHSEED": "0"},
+            env=os.environ | STEADY,
         )
         for dump in sorted(Path(scratch).glob("out.*"), key=lambda path: int(path.suffix[1:])):
             found = re.search(
                 r"Client Request: (.*?)\|(\w+)\|(\d+)\n.*?^summary: (\d+)", dump.read_text(), re.S | re.M
             )
-            counts[found[1]][found[2]] = int(found[4]) / int(found[3])
+            statement, runner, calls, total = found.groups()
+            counts[statement][runner] = min(counts[statement][runner], int(total) / int(calls))
     return counts
 
 

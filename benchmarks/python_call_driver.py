@@ -10,7 +10,8 @@ import torch
 
 from harness.bindings.tables import Tables
 
-CALLS = 500
+CALLS = 200
+ROUNDS = 3
 STATEMENTS = (
     *("x.add(y)", "x + y", "torch.add(x, y)", "x.add_(y)", "torch.add(x, y, out=out)", "x.neg()"),
     *(
@@ -22,7 +23,7 @@ STATEMENTS = (
     ),
     *("x.max(0)", "torch.cat([x, y], 1)", "linear(x, y, None)", "torch.zeros(2, 2)"),
     # These two go through the parser every time.
-    *("x.sum(axis=0)", "x.add(subclass)"),
+    *("x.sum([])", "x.add(subclass)"),
 )
 
 
@@ -49,7 +50,7 @@ def main() -> None:
 
     gc.disable()
     helper.start()
-    for statement in STATEMENTS:
+    for statement in STATEMENTS * ROUNDS:
         exec(f"def loop(count):\n for _ in range(count): {statement}", names)
         measure(f"{statement}|operator", partial(helper.call_from_cpp, statement.encode()))
         for side, tables in sides.items():

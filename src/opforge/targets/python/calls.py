@@ -53,10 +53,9 @@ def _read_options(variant: Variant, index: int) -> str:
 
 def _call(build: AutogradBuild, variant: Variant) -> str:
     operator, schema = variant.operator, variant.operator.schema
-    if variant.deprecated:
-        arguments = _reordered(build, variant)
-    else:
-        arguments = _arguments(variant.parameters, operator.use_const_ref_for_mutable_tensors)
+    arguments = (
+        _reordered(build, variant) if variant.deprecated else _arguments(variant.parameters, operator.is_view)
+    )
     callee = _by_hand(build, operator) if operator.manual_cpp_binding else f"at::_ops::{schema.struct}::call"
     if not operator.is_method and is_factory(operator):
         requires_grad = "options.requires_grad" if schema.signature.options else "false"
@@ -66,19 +65,21 @@ def _call(build: AutogradBuild, variant: Variant) -> str:
     return f"call.run({callee}{arguments})"
 
 
-def _values(parameters: Parameters, const_ref: bool) -> dict[str, str]:
+def _values(parameters: Parameters, is_view: bool) -> dict[str, str]:
     """By name, the C++ for each argument of the schema."""
     signature = parameters.signature
     outs = signature.outs
     values = {option.name: f"options.{option.name}" for option in signature.options}
     if parameters.is_method:
-        values["self"] = "call.self()"
+        is_base = is_view and signature.receiver not in signature.mutated
+        values["self"] = "call.base()" if is_base else "call.self()"
     if len(outs) > 1:
         values.update((out.name, f"out[{index}]") for index, out in enumerate(outs))
     for index, argument in enumerate(parameters.inputs + outs if len(outs) == 1 else parameters.inputs):
         type = argument.type
-        if argument.writes and type.required is TENSOR and not const_ref:
-            values[argument.name] = f"call.mutable_tensor({index})"
+        # In C++, an optional tensor that is written is a plain one.
+        if argument.writes and type.required is TENSOR:
+            values[argument.name] = f"call.tensor({index})"
         elif type.size and type.element is TENSOR:
             values[argument.name] = f"call.tensors({index}, {type.size})"
         else:
@@ -87,15 +88,15 @@ def _values(parameters: Parameters, const_ref: bool) -> dict[str, str]:
 
 
 @cache
-def _arguments(parameters: Parameters, const_ref: bool) -> str:
-    values = _values(parameters, const_ref)
+def _arguments(parameters: Parameters, is_view: bool) -> str:
+    values = _values(parameters, is_view)
     return "".join([f", {values[argument.name]}" for argument in parameters.signature.arguments])
 
 
 def _reordered(build: AutogradBuild, variant: Variant) -> str:
     assert variant.deprecated
     operator, signature = variant.operator, variant.operator.schema.signature
-    values = {**_values(variant.parameters, operator.use_const_ref_for_mutable_tensors), ONE: ONE}
+    values = {**_values(variant.parameters, operator.is_view), ONE: ONE}
     passed = {
         a.name: values[name] for a, name in zip(signature.outs + signature.inputs, variant.deprecated.passed)
     }

@@ -67,26 +67,26 @@ C10_NOINLINE void* Call::allocate_on_heap(size_t bytes) {
   return block + kAlignment;
 }
 
-const at::Tensor& Call::tensor(int i) {
-  // The caller holds the object until the call returns.
+// A copy, though the caller holds the object. From PyTorch 2.10 the first copy of a tensor needs the GIL,
+// and a kernel that made it would have to take the GIL back.
+at::Tensor& Call::tensor(int i) {
   if (C10_LIKELY(has(i) && THPVariable_CheckExact(given_[i]))) {
-    return THPVariable_Unpack(given_[i]);
+    return keep(THPVariable_Unpack(given_[i]));
   }
-  return mutable_tensor(i);
+  return keep(parsed().tensor(i));
 }
 
-// A copy of the handle, since a kernel may assign to it.
-C10_NOINLINE at::Tensor& Call::mutable_tensor(int i) {
-  const bool is_exact = has(i) && THPVariable_CheckExact(given_[i]);
-  return keep(is_exact ? THPVariable_Unpack(given_[i]) : parsed().tensor(i));
+// Copied for the same reason, since a view keeps its base unless that is an inference tensor.
+const at::Tensor& Call::base() {
+  return self().is_inference() ? self() : keep(self());
 }
 
 const std::optional<at::Tensor>& Call::optional_tensor(int i) {
   if (!has(i)) {
     return nothing<at::Tensor>();
   }
-  const at::Tensor& value = tensor(i);
-  return value.defined() ? keep(std::optional(value)) : nothing<at::Tensor>();
+  at::Tensor& value = tensor(i);
+  return value.defined() ? keep(std::optional(std::move(value))) : nothing<at::Tensor>();
 }
 
 at::TensorList Call::tensors(int i) {

@@ -51,10 +51,11 @@ class Call {
   at::Tensor& self() const {
     return const_cast<at::Tensor&>(THPVariable_Unpack(self_));
   }
+  // `self`, for an operator that makes a view of it.
+  const at::Tensor& base();
 
   // The argument at an index of the signature.
-  const at::Tensor& tensor(int i);
-  at::Tensor& mutable_tensor(int i);
+  at::Tensor& tensor(int i);
   const std::optional<at::Tensor>& optional_tensor(int i);
   at::TensorList tensors(int i);
   std::vector<at::Tensor>& tensors(int i, size_t count);

@@ -78,7 +78,8 @@ bool is_only_a_tensor(PyObject* object) {
   if (tensor->has_symbolic_sizes_strides() || tensor->dim() == 0) {
     return false;
   }
-  return !c10::isIntegralType(tensor->dtype().toScalarType(), /*includeBool=*/true) || tensor->numel() != 1;
+  const at::ScalarType dtype = c10::typeMetaToScalarType(tensor->dtype());
+  return !c10::isIntegralType(dtype, /*includeBool=*/true) || tensor->numel() != 1;
 }
 
 // Later releases let Python skip the next __torch_function__, by a flag that the next call must clear.
@@ -175,7 +176,11 @@ struct Function::Given {
     }
     size_t i = index;
     if (index >= positional) {
-      i = positional + (std::find(keywords, keywords + (count - positional), parameter.python_name) - keywords);
+      const auto& aliases = parameter.numpy_python_names;
+      const auto names_it = [&](PyObject* keyword) {
+        return keyword == parameter.python_name || std::find(aliases.begin(), aliases.end(), keyword) != aliases.end();
+      };
+      i = positional + (std::find_if(keywords, keywords + (count - positional), names_it) - keywords);
     }
     if (i < count && objects[kFirst + i] == taken) {
       const bool is_number = (kind(i) == kTensor && parameter.type_ != torch::ParameterType::TENSOR) ||
