@@ -29,7 +29,9 @@ def follow(text, folder):
     return count
 
 
-@pytest.mark.parametrize("page", ["backends", "check", "derivatives", "gen", "generated-code", "reference"])
+@pytest.mark.parametrize(
+    "page", ["autograd", "backends", "check", "derivatives", "gen", "generated-code", "reference"]
+)
 def test_the_opening_example(page, tmp_path):
     assert follow((ROOT / f"docs/{page}.md").read_text().partition("\n## ")[0], tmp_path)
 
