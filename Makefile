@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORPUS ?= ../shared/corpus
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo test lint corpus parity harness autograd-parity autograd-harness harness-bindings pytorch benchmark system-packages
+.PHONY: demo test lint awkward corpus parity harness autograd-parity autograd-harness harness-bindings pytorch benchmark system-packages
 
 # Generates ATen from PyTorch 2.13's operator file, into build/.
 demo: .venv/.opforge
@@ -46,6 +46,10 @@ harness-bindings: .venv/.dev system-packages
 # and goes on after an interruption.
 pytorch:
 	tools/pytorch-tree all
+
+# Whatever `check` accepts of 2,000 awkward entries, every target compiles.
+awkward: .venv/.dev system-packages
+	python -m tests.awkward.sample 2000
 
 # Each script in benchmarks/ measures one thing; the manual gives its command beside its figures.
 benchmark: .venv/.dev

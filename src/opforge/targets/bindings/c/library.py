@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from opforge.emit.writer import block
 from opforge.lowering.c.abi import STATUS, CFunction
 from opforge.targets.bindings.c.text import NOTICE, comment, read_project, with_arguments
 
@@ -44,4 +45,4 @@ def _definition(function: CFunction) -> str:
         f"opforge::into({', '.join([result.name for result in function.results])})",
         *[parameter.name for parameter in function.parameters],
     ]
-    return f"{_head(function, '', ' {')}\n{with_arguments('  return opforge::call', arguments, ';')}\n}}"
+    return block(_head(function, "", ""), [with_arguments("return opforge::call", arguments, ";")])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from opforge.emit.writer import block
 from opforge.lowering.c.abi import CFunction, CType, CValue
 from opforge.targets.bindings.c.text import NOTICE, comment, with_arguments
 from opforge.targets.bindings.ocaml.literals import is_too_wide, wide_default
@@ -68,7 +69,7 @@ def _stub(function: CFunction) -> str:
     lines += [f"{value.type.declare(f'c_{value.name}')} = {_from_ocaml(value)};" for value in parameters]
     lines += [f"{result.type.declare(f'c_{result.name}')};" for result in results]
     lines.append("ml_enter_writing(&call);" if function.schema.signature.mutated else "ml_enter(&call);")
-    lines.append(with_arguments(f"  ml_leave(&call, {function.symbol}", arguments, ");").lstrip())
+    lines.append(with_arguments(f"ml_leave(&call, {function.symbol}", arguments, ");"))
     answer = _to_ocaml(results[0]) if results else "Val_unit"
     if len(results) > 1:
         answer = "tuple"
@@ -80,8 +81,8 @@ def _stub(function: CFunction) -> str:
 
     *bytecode, native = stub_symbols(function)
     values = [f"value v_{value.name}" for value in parameters] or ["ML_UNIT"]
-    text = "\n  ".join([with_arguments(f"value {native}", values, " {"), *lines]) + "\n}"
+    text = block(with_arguments(f"value {native}", values, ""), lines)
     for symbol in bytecode:
-        forward = with_arguments(f"  return {native}", [f"argv[{at}]" for at in range(len(values))], ";")
-        text += f"\n\nvalue {symbol}(ML_ARGV) {{\n{forward}\n}}"
+        forward = with_arguments(f"return {native}", [f"argv[{at}]" for at in range(len(values))], ";")
+        text += "\n\n" + block(f"value {symbol}(ML_ARGV)", [forward])
     return text
