@@ -155,7 +155,7 @@ def test_each_type_goes_in_and_comes_back(ops):
     assert results[3] == cpu and results[4].data_ptr() == storage.data_ptr()
 
 
-@pytest.mark.parametrize(("switch", "calls"), [("0", 2), ("1", 1)])
+@pytest.mark.parametrize(("switch", "calls"), [("0", 3), ("1", 2)])
 def test_pytorchs_switch_turns_off_the_check_on_meta_tensors(ops, switch, calls):
     script = """
 import torch, forms
@@ -163,6 +163,7 @@ with torch.profiler.profile() as profile:
     torch.func.functionalize(lambda x: forms.bump_(x.clone()))(torch.ones(2))
 print(sum(event.name == "forms::bump_" for event in profile.events()))
 """
+    # The transform accounts for two calls.
     environment = os.environ | {"TORCH_DISABLE_FUNCTIONALIZATION_META_REFERENCE": switch}
     folder = Path(ops.__file__).parents[1]
     assert int(subprocess.check_output([sys.executable, "-c", script], cwd=folder, env=environment)) == calls

@@ -26,7 +26,7 @@ from opforge.model.groups import Group, result_indices
 from opforge.model.operator import Operator
 from opforge.model.registration import NativeAot, Registration, Strategy
 from opforge.model.schema import ATEN, Schema
-from opforge.model.types import Argument
+from opforge.model.types import TENSOR_ARGUMENTS, Argument
 
 STRUCTURED_STRATEGIES = frozenset(
     {Strategy.STRUCTURED, Strategy.SHAPES_ONLY, Strategy.VIA_OUT_OPERATOR, Strategy.VIA_OUT_KERNEL}
@@ -124,7 +124,7 @@ class Wrappers:
             return [start_cuda, f"const c10::DeviceGuard {guard}(c10::device_or_default(device));"]
         tensors = (
             [signature.receiver]
-            if signature.receiver in signature.tensors
+            if signature.receiver and signature.receiver.type in TENSOR_ARGUMENTS
             else _outs_then_positional(operator)
         )
         return [
@@ -200,8 +200,8 @@ def _precomputed_for(strategy: Strategy, group: Group) -> Sequence[Argument]:
 
 def _outs_then_positional(operator: Operator) -> list[Argument]:
     signature = operator.schema.signature
-    outs = [out for out in signature.outs if out.type.has_tensor]
-    return outs + [tensor for tensor in signature.tensors if not tensor.keyword_only]
+    tensors = [*signature.outs, *(tensor for tensor in signature.tensors if not tensor.keyword_only)]
+    return [tensor for tensor in tensors if tensor.type in TENSOR_ARGUMENTS]
 
 
 def handles_call(hook: NativeAot, arguments: str) -> str:

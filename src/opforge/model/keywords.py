@@ -3,6 +3,7 @@
 from keyword import kwlist
 from typing import Final
 
+# With the words that compilers add.
 CPP_KEYWORDS: Final = frozenset(
     """
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
@@ -13,6 +14,9 @@ CPP_KEYWORDS: Final = frozenset(
     short signed sizeof static static_assert static_cast struct switch template this thread_local
     throw true try typedef typeid typename union unsigned using virtual void volatile wchar_t while
     xor xor_eq
+    _Alignas _Alignof _Atomic _Bool _Complex _Generic _Imaginary _Noreturn _Pragma _Static_assert _Thread_local
+    __COUNTER__ __DATE__ __FILE__ __FUNCTION__ __LINE__ __PRETTY_FUNCTION__ __TIME__ __VA_ARGS__ __VA_OPT__
+    __alignof__ __asm__ __attribute__ __extension__ __func__ __inline__ __int128 __restrict __restrict__ __typeof__
     """.split()  # noqa: SIM905
 )
 

@@ -96,6 +96,8 @@ TENSOR: Final = make_type("Tensor")
 OPTIONAL_TENSOR: Final = make_type(OPTIONAL, TENSOR)
 TENSOR_LIST: Final = make_type(LIST, TENSOR)
 OPTIONAL_TENSOR_LIST: Final = make_type(LIST, OPTIONAL_TENSOR)
+# The ways to pass tensors that PyTorch's own helpers can look into.
+TENSOR_ARGUMENTS: Final = (TENSOR, OPTIONAL_TENSOR, TENSOR_LIST, OPTIONAL_TENSOR_LIST)
 SCALAR: Final = make_type("Scalar")
 
 

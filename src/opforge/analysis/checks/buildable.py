@@ -12,7 +12,7 @@ from opforge.model.dispatch import Kernel
 from opforge.model.model import Model
 from opforge.model.operator import Operator
 from opforge.model.schema import ATEN
-from opforge.model.types import ATEN_TYPES, OPTIONAL_TENSOR_LIST, TENSOR, TENSOR_LIST, Type
+from opforge.model.types import ATEN_TYPES, OPTIONAL_TENSOR_LIST, TENSOR, TENSOR_ARGUMENTS, TENSOR_LIST, Type
 
 _Fault = tuple[Span, str, str | None]
 
@@ -43,6 +43,13 @@ def _faults(model: Model, purpose: Purpose) -> Iterator[_Fault]:
         # `check_library` has seen to a library's types. Beside other namespaces, only ATen can be at fault.
         if operator.schema.namespace == ATEN or (is_mixed and purpose is Purpose.ATEN):
             yield from _type_faults(operator)
+    rewritten = [view for group in model.views if not group.decomposes for view in group.aliasing_members]
+    rewritten += (mutation.operator for mutation in model.mutations)
+    for operator in () if model.library else rewritten:
+        for tensor in operator.schema.signature.tensors:
+            if tensor.type not in TENSOR_ARGUMENTS and tensor.type.required is not TENSOR_LIST:
+                message = f"ATen cannot functionalize '{operator.schema.key}', as it takes a '{tensor.type}'"
+                yield operator.argument_span(tensor), message, None
     for mutation in () if model.library else model.mutations:
         for written in mutation.operator.schema.signature.mutated:
             if written.type not in (TENSOR, TENSOR_LIST) and (mutation.registered or purpose is Purpose.ATEN):
@@ -63,11 +70,22 @@ def _kernel_faults(operator: Operator) -> Iterator[_Fault]:
 
 def _type_faults(operator: Operator) -> Iterator[_Fault]:
     for index, argument in enumerate(operator.schema.arguments):
-        if not _is_argument(argument.type):
+        # Tensor's header cannot include that of c10::List.
+        if operator.is_method and _holds_list(argument.type):
+            yield (
+                operator.origin.argument(index),
+                f"a method cannot take a '{argument.type}'",
+                "remove 'method'",
+            )
+        elif not _is_argument(argument.type):
             yield operator.origin.argument(index), f"ATen's C++ cannot take a '{argument.type}'", None
     for index, result in enumerate(operator.schema.returns):
         if not _is_result(result.type):
             yield operator.origin.result(index), f"ATen's C++ cannot return a '{result.type}'", None
+
+
+def _holds_list(type: Type) -> bool:
+    return type.is_optional and type.element is OPTIONAL_TENSOR_LIST
 
 
 @cache
@@ -75,9 +93,7 @@ def _is_argument(type: Type) -> bool:
     if type.core not in ATEN_TYPES and type.core != "complex":
         return False
     given = type.required
-    if type.has_symint:
-        return given.depth == 0 or given.element.depth == 0
-    return not (type.is_optional and given is OPTIONAL_TENSOR_LIST)
+    return not type.has_symint or given.depth == 0 or given.element.depth == 0
 
 
 @cache

@@ -16,7 +16,7 @@ from opforge.model.groups import Group, Mutation
 from opforge.model.model import Model
 from opforge.model.operator import Operator
 from opforge.model.registration import Registration, Strategy
-from opforge.model.types import OPTIONAL_TENSOR, OPTIONAL_TENSOR_LIST, TENSOR, TENSOR_LIST
+from opforge.model.types import TENSOR, TENSOR_ARGUMENTS, TENSOR_LIST
 from opforge.releases.profiles import Release
 
 
@@ -78,8 +78,7 @@ def _can_unwrap(mutation: Mutation) -> bool:
     """PyTorch rewrites the other writes itself."""
     signature = mutation.operator.schema.signature
     return all(written.type in (TENSOR, TENSOR_LIST) for written in signature.mutated) and all(
-        tensor.type in (TENSOR, TENSOR_LIST, OPTIONAL_TENSOR, OPTIONAL_TENSOR_LIST)
-        for tensor in signature.tensors
+        tensor.type in TENSOR_ARGUMENTS for tensor in signature.tensors
     )
 
 

@@ -25,7 +25,7 @@ class Vmap {
 
   template <class... Tensors>
   bool maps_over(const Tensors&... tensors) const {
-    return (has_batch(tensors) || ...);
+    return (at::functorch::isBatchedAtLevel(tensors, level_) || ...);
   }
 
   Batch<at::Tensor> open(const at::Tensor& tensor) const {
@@ -53,15 +53,6 @@ class Vmap {
   }
 
  private:
-  template <class Tensors>
-  bool has_batch(const Tensors& tensors) const {
-    return at::functorch::isBatchedAtLevel(tensors, level_);
-  }
-
-  bool has_batch(const std::optional<at::TensorList>& tensors) const {
-    return tensors && has_batch(*tensors);
-  }
-
   c10::impl::ExcludeDispatchKeyGuard outside_{c10::DispatchKey::FuncTorchBatched};
   int64_t level_;
 };

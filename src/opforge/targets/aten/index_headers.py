@@ -51,7 +51,12 @@ def _interned_strings(build: Build) -> str:
     return build.render(
         "aten_interned_strings.h",
         aten_symbols=" \\\n".join([f"_(aten, {name})" for name in _symbols("aten", names)]),
-        attr_symbols=" \\\n".join([f"_(attr, {name})" for name in _symbols("attr", arguments)]),
+        attr_symbols=" \\\n".join(
+            [
+                f"_(attr, {name})"
+                for name in _symbols("attr", (name for name in arguments if name[:2] != "__"))
+            ]
+        ),
     )
 
 

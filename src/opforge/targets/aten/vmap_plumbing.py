@@ -16,7 +16,7 @@ from opforge.emit.writer import (
 from opforge.lowering.cpp.prototypes import Prototype
 from opforge.model.operator import Operator, Quirk
 from opforge.model.schema import Signature
-from opforge.model.types import TENSOR, TENSOR_LIST
+from opforge.model.types import TENSOR, TENSOR_ARGUMENTS, TENSOR_LIST
 from opforge.targets.aten.build import Build
 
 # Stands for the operator's struct in a text that all operators of one signature share.
@@ -42,6 +42,8 @@ def _header(build: Build) -> str:
 def _takes_batch_rule(operator: Operator) -> bool:
     schema = operator.schema
     signature = schema.signature
+    if not all(tensor.type in TENSOR_ARGUMENTS for tensor in signature.tensors):
+        return False
     if not signature.tensors or not signature.returns:
         return bool(signature.tensors)
     if "inplace_view" in operator.tags:
@@ -60,7 +62,9 @@ def _adapter(signature: Signature, prototype: Prototype) -> tuple[str, str]:
     names, name_of = Names(prototype), prototype.name_of
     rule_type, rule, vmap, results = map(names.fresh, ("batch_rule_t", "batch_rule", "_vmap", "_results"))
     # Lists reach a rule as they are.
-    batches = {t.name: names.fresh(f"_{t.name}") for t in signature.tensors if t.type.required is TENSOR}
+    batches = {
+        t.name: names.fresh(f"_{t.name}_batch") for t in signature.tensors if t.type.required is TENSOR
+    }
     arguments = (
         f"{batches[key]}.data, {batches[key]}.dim" if key in batches else name
         for key, name in name_of.items()

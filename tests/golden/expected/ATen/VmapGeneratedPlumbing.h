@@ -25,7 +25,7 @@ class Vmap {
 
   template <class... Tensors>
   bool maps_over(const Tensors&... tensors) const {
-    return (has_batch(tensors) || ...);
+    return (at::functorch::isBatchedAtLevel(tensors, level_) || ...);
   }
 
   Batch<at::Tensor> open(const at::Tensor& tensor) const {
@@ -53,15 +53,6 @@ class Vmap {
   }
 
  private:
-  template <class Tensors>
-  bool has_batch(const Tensors& tensors) const {
-    return at::functorch::isBatchedAtLevel(tensors, level_);
-  }
-
-  bool has_batch(const std::optional<at::TensorList>& tensors) const {
-    return tensors && has_batch(*tensors);
-  }
-
   c10::impl::ExcludeDispatchKeyGuard outside_{c10::DispatchKey::FuncTorchBatched};
   int64_t level_;
 };
@@ -74,9 +65,9 @@ template <typename batch_rule_t, batch_rule_t batch_rule>
 at::Tensor glaze_generated_plumbing(const at::Tensor & self, at::IntArrayRef window, const ::std::optional<at::Tensor> & mask) {
   const opforge::Vmap _vmap("gen_vmap_plumbing");
   if (!_vmap.maps_over(self, mask)) return at::_ops::glaze::call(self, window, mask);
-  auto _self = _vmap.open(self);
-  auto _mask = _vmap.open(mask);
-  auto _results = batch_rule(_self.data, _self.dim, window, _mask.data, _mask.dim);
+  auto _self_batch = _vmap.open(self);
+  auto _mask_batch = _vmap.open(mask);
+  auto _results = batch_rule(_self_batch.data, _self_batch.dim, window, _mask_batch.data, _mask_batch.dim);
   return _vmap.close<0>(_results);
 }
 
@@ -84,9 +75,9 @@ template <typename batch_rule_t, batch_rule_t batch_rule>
 at::Tensor & glaze__generated_plumbing(at::Tensor & self, at::IntArrayRef window, const ::std::optional<at::Tensor> & mask) {
   const opforge::Vmap _vmap("gen_vmap_inplace_plumbing");
   if (!_vmap.maps_over(self, mask)) return at::_ops::glaze_::call(self, window, mask);
-  auto _self = _vmap.open(self);
-  auto _mask = _vmap.open(mask);
-  batch_rule(_self.data, _self.dim, window, _mask.data, _mask.dim);
+  auto _self_batch = _vmap.open(self);
+  auto _mask_batch = _vmap.open(mask);
+  batch_rule(_self_batch.data, _self_batch.dim, window, _mask_batch.data, _mask_batch.dim);
   return self;
 }
 
@@ -94,9 +85,9 @@ template <typename batch_rule_t, batch_rule_t batch_rule>
 at::Tensor blend_generated_plumbing(const at::Tensor & self, const at::Tensor & other, const at::Scalar & weight) {
   const opforge::Vmap _vmap("gen_vmap_plumbing");
   if (!_vmap.maps_over(self, other)) return at::_ops::blend::call(self, other, weight);
-  auto _self = _vmap.open(self);
-  auto _other = _vmap.open(other);
-  auto _results = batch_rule(_self.data, _self.dim, _other.data, _other.dim, weight);
+  auto _self_batch = _vmap.open(self);
+  auto _other_batch = _vmap.open(other);
+  auto _results = batch_rule(_self_batch.data, _self_batch.dim, _other_batch.data, _other_batch.dim, weight);
   return _vmap.close<0>(_results);
 }
 
@@ -104,8 +95,8 @@ template <typename batch_rule_t, batch_rule_t batch_rule>
 at::Tensor & nudge__generated_plumbing(at::Tensor & self, at::TensorList others) {
   const opforge::Vmap _vmap("gen_vmap_inplace_plumbing");
   if (!_vmap.maps_over(self, others)) return at::_ops::nudge_::call(self, others);
-  auto _self = _vmap.open(self);
-  batch_rule(_self.data, _self.dim, others);
+  auto _self_batch = _vmap.open(self);
+  batch_rule(_self_batch.data, _self_batch.dim, others);
   return self;
 }
 
@@ -113,8 +104,8 @@ template <typename batch_rule_t, batch_rule_t batch_rule>
 at::Tensor peel_generated_plumbing(const at::Tensor & self, int64_t dim) {
   const opforge::Vmap _vmap("gen_vmap_plumbing");
   if (!_vmap.maps_over(self)) return at::_ops::peel::call(self, dim);
-  auto _self = _vmap.open(self);
-  auto _results = batch_rule(_self.data, _self.dim, dim);
+  auto _self_batch = _vmap.open(self);
+  auto _results = batch_rule(_self_batch.data, _self_batch.dim, dim);
   return _vmap.close<0>(_results);
 }
 
@@ -122,8 +113,8 @@ template <typename batch_rule_t, batch_rule_t batch_rule>
 at::Tensor peel_copy_generated_plumbing(const at::Tensor & self, int64_t dim) {
   const opforge::Vmap _vmap("gen_vmap_plumbing");
   if (!_vmap.maps_over(self)) return at::_ops::peel_copy::call(self, dim);
-  auto _self = _vmap.open(self);
-  auto _results = batch_rule(_self.data, _self.dim, dim);
+  auto _self_batch = _vmap.open(self);
+  auto _results = batch_rule(_self_batch.data, _self_batch.dim, dim);
   return _vmap.close<0>(_results);
 }
 
@@ -131,8 +122,8 @@ template <typename batch_rule_t, batch_rule_t batch_rule>
 ::std::tuple<at::Tensor,at::Tensor> crest_generated_plumbing(const at::Tensor & self, c10::string_view edge) {
   const opforge::Vmap _vmap("gen_vmap_plumbing");
   if (!_vmap.maps_over(self)) return at::_ops::crest::call(self, edge);
-  auto _self = _vmap.open(self);
-  auto _results = batch_rule(_self.data, _self.dim, edge);
+  auto _self_batch = _vmap.open(self);
+  auto _results = batch_rule(_self_batch.data, _self_batch.dim, edge);
   return {_vmap.close<0>(_results), _vmap.close<2>(_results)};
 }
 
@@ -140,8 +131,8 @@ template <typename batch_rule_t, batch_rule_t batch_rule>
 at::Tensor nudge_generated_plumbing(const at::Tensor & self, at::TensorList others) {
   const opforge::Vmap _vmap("gen_vmap_plumbing");
   if (!_vmap.maps_over(self, others)) return at::_ops::nudge::call(self, others);
-  auto _self = _vmap.open(self);
-  auto _results = batch_rule(_self.data, _self.dim, others);
+  auto _self_batch = _vmap.open(self);
+  auto _results = batch_rule(_self_batch.data, _self_batch.dim, others);
   return _vmap.close<0>(_results);
 }
 
