@@ -120,3 +120,18 @@ def test_after_a_formula_lines_count_in_the_source_again(checkout, generate, sou
         if (match := re.fullmatch(rf' *#line (\d+) ".*/{source}"', line))
     }
     assert resumed and all(claimed == number + 1 for number, claimed in resumed.items())
+
+
+def test_the_redispatch_functions_are_included_only_where_a_formula_calls_one(checkout, generate):
+    # The kernel of `zr_repeat` holds the text `at::redispatch`.
+    for path in checkout.operators, checkout.derivatives:
+        path.write_text(path.read_text().replace("zr_rank", "zr_repeat"))
+    formulas = checkout.derivatives.read_text()
+    checkout.derivatives.write_text(
+        formulas.replace("self_t.zr_tint(hue)", "at::redispatch::neg({}, self_t)")
+    )
+    generate()
+    shards = checkout.generated.glob("VariableType_*.cpp")
+    assert [path.name for path in shards if "RedispatchFunctions.h" in path.read_text()] == [
+        "VariableType_0.cpp"
+    ]

@@ -75,16 +75,14 @@ def _source(
         type_derived_method_definitions="\n".join([kernel.definition for kernel in kernels if kernel.name]),
         wrapper_registrations="\n".join(filter(None, registrations)),
     )
-    if "at::redispatch" not in text:
-        # Kernels call the operators' structs. These thousands of functions would cost each shard seconds.
-        text = text.replace(_REDISPATCH_HEADER, "")
-
     text = with_support(text, "RecordImpl.h" if defines_shared else "Record.h", "Register.h")
     if called := {tangent.name: None for kernel in kernels for tangent in kernel.tangents}:
         text = with_includes(text, _in_namespace([functions()[name].declaration for name in called]))
-    if not defines_shared:
-        return text
-    text += "\n" + _in_namespace([one.definition for one in functions().values()])
+    if defines_shared:
+        text += "\n" + _in_namespace([one.definition for one in functions().values()])
+    if "redispatch::" not in text:
+        # Kernels call the operators' structs. These thousands of functions would cost each shard seconds.
+        text = text.replace(_REDISPATCH_HEADER, "")
     return with_own_lines(text, f"torch/csrc/{GENERATED}VariableType{suffix}.cpp")
 
 
