@@ -93,7 +93,10 @@ FAULTS = (
         "^history off",
     ),
     Fault(
-        "a wrong name of a node", "return name;", "return ON ? name + 1 : name;", "^gradients of .*: graph"
+        "a wrong name of a node",
+        'return "SinBackward0";',
+        'return ON ? "SinBackward1" : "SinBackward0";',
+        "^gradients of .*: graph",
     ),
     Fault(
         "a value saved without need",

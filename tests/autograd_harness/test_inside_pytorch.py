@@ -1,0 +1,49 @@
+"""Autograd and the tracer of a few operators, in the place of PyTorch's own."""
+
+import json
+
+import pytest
+
+from harness.autograd import faults
+from harness.autograd.compare import Harness, node_classes
+from harness.pytorch import PyTorch
+
+
+@pytest.fixture(scope="module")
+def harness(request):
+    """Its objects stay in pytest's cache, so a second run compiles only what changed."""
+    pytorch = PyTorch.of()
+    return Harness(pytorch, request.config.cache.mkdir("autograd-harness") / pytorch.version)
+
+
+@pytest.fixture(scope="module")
+def library(harness):
+    return faults.build(harness)
+
+
+@pytest.fixture(scope="module")
+def found(harness, library):
+    clean, *planted = faults.differences_by_fault(harness, library, faults.FAULTS)
+    return {None: clean, **dict(zip(faults.FAULTS, planted))}
+
+
+def test_nothing_differs_while_no_fault_is_switched_on(found):
+    assert [str(difference) for difference in found[None][:5]] == []
+
+
+def test_the_nodes_are_the_librarys(library, found):
+    nodes = node_classes(library)
+    assert "MulBackward0" in nodes
+    assert [name for name, is_made in nodes.items() if not is_made] == []
+
+
+def test_the_cases_cover_each_kernel_and_hold_values(harness):
+    cases = {name: json.loads(seen) for name, seen in harness.stock_cases(faults.WITNESSES).items()}
+    assert cases["kernels of aten::mul_.Tensor"].keys() == {"Autograd", "ADInplaceOrView", "Tracer"}
+    for step in ("second gradient", "tangents", "replayed", "compiled gradient", "values"):
+        assert sum(step in seen for seen in cases.values()) > 3, step
+
+
+@pytest.mark.parametrize("fault", faults.FAULTS, ids=lambda fault: fault.name)
+def test_a_planted_fault_is_caught(found, fault):
+    assert found[fault]
