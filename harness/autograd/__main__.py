@@ -9,6 +9,7 @@ from pathlib import Path
 
 from harness.autograd import faults, trees
 from harness.autograd.compare import Harness, Scope, node_classes
+from harness.autograd.known import KNOWN_FAULTS
 from harness.compare import differences
 from harness.pytorch import HarnessError, PyTorch
 
@@ -42,6 +43,10 @@ def compare(harness: Harness, options: argparse.Namespace) -> bool:
 
     stock, (generated,) = harness.stock_cases(scope), harness.generated_cases(library, scope)
     found = differences(stock, generated)
+    for fault in KNOWN_FAULTS:
+        if count := sum(map(fault.explains, found)):
+            print(f"{count} cases are set aside: {fault.reason}")
+        found = [difference for difference in found if not fault.explains(difference)]
     print(*found[:DIFFERENCES_SHOWN], sep="\n")
     (tree / "differences.txt").write_text("".join(f"{difference}\n" for difference in found))
 

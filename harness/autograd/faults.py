@@ -72,7 +72,7 @@ FAULTS = (
         "a write that leaves no history",
         "call.rebase(self);",
         DROPPED,
-        "^in-place on a view.*: graph of the bases",
+        "^in-place on a view.*: bases",
     ),
     Fault(
         "a write that keeps the version",

@@ -6,6 +6,8 @@ import pytest
 
 from harness.autograd import faults
 from harness.autograd.compare import Harness, node_classes
+from harness.autograd.known import KNOWN_FAULTS
+from harness.compare import Difference
 from harness.pytorch import PyTorch
 
 
@@ -47,3 +49,13 @@ def test_the_cases_cover_each_kernel_and_hold_values(harness):
 @pytest.mark.parametrize("fault", faults.FAULTS, ids=lambda fault: fault.name)
 def test_a_planted_fault_is_caught(found, fault):
     assert found[fault]
+
+
+def test_a_known_fault_of_pytorch_explains_nothing_else():
+    (fault,) = KNOWN_FAULTS
+    case, failed = "gradients of _foreach_addcdiv", '{"error": "IndexError"}'
+    assert fault.explains(Difference(case, failed, '{"result": 1}'))
+    assert not fault.explains(Difference(case, '{"result": 1}', failed))
+    assert not fault.explains(Difference(case, '{"result": 1}', '{"result": 2}'))
+    assert not fault.explains(Difference(case, failed, None))
+    assert not fault.explains(Difference("gradients of addcdiv", failed, '{"result": 1}'))

@@ -14,10 +14,13 @@ from harness.autograd.probe.history import observed
 from harness.probe import registry
 from harness.probe.observe import Trace, map_tensors, tensors_in
 from harness.probe.overloads import is_written, overload
+from harness.pytorch import family
 
 SHAPE = (2, 2, 2, 2)
 MOST_CALLS = 300
 INPUTS_ALONE = 3
+# Their formulas read past the end of a shorter list.
+ONE_NUMBER_PER_DIMENSION = ("as_strided", "repeat")
 GENERATED_FILE = re.compile(r"generated/(Variable|ADInplaceOrView|Trace)Type\w*\.cpp$")
 
 
@@ -37,7 +40,8 @@ def made_up(kind, position, length=None, dtype=torch.float32):
         case "bool" | "SymBool":
             return position % 2 == 0
         case "str":
-            return f"text{position}"
+            # The schema's type does not tell a name of a dimension, which needs this prefix.
+            return f"dimname::text{position}"
         case "Storage":
             return torch.UntypedStorage(64)
     others = {"ScalarType": torch.float32, "Layout": torch.strided, "Device": torch.device("cpu")}
@@ -73,8 +77,9 @@ class StandIn(Trace):
 
 def arguments_of(operator, dtype=torch.float32):
     args, kwargs = [], {}
+    length = len(SHAPE) if family(operator.name()) in ONE_NUMBER_PER_DIMENSION else None
     for position, argument in enumerate(operator._schema.arguments):
-        value = made_up(argument.real_type, position, argument.N, dtype)
+        value = made_up(argument.real_type, position, argument.N or length, dtype)
         if argument.kwarg_only:
             kwargs[argument.name] = value
         else:
