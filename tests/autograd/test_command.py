@@ -135,3 +135,22 @@ def test_the_redispatch_functions_are_included_only_where_a_formula_calls_one(ch
     assert [path.name for path in shards if "RedispatchFunctions.h" in path.read_text()] == [
         "VariableType_0.cpp"
     ]
+
+
+@pytest.mark.parametrize(
+    ("removed", "present", "absent"),
+    [
+        ("  guides: non_differentiable\n", "zr_gather", "refuse_grad(guides"),
+        (
+            "- name: zr_scale.*?\n\n",
+            'start_not_implemented("_foreach_zr_scale_", {self[i], factors})',
+            "factors.at",
+        ),
+    ],
+)
+def test_lists_without_a_formula_are_treated_as_pytorch_does(checkout, generate, removed, present, absent):
+    checkout.derivatives.write_text(re.sub(removed, "", checkout.derivatives.read_text(), flags=re.S))
+    generate()
+    text = (checkout.generated / "VariableTypeEverything.cpp").read_text()
+    assert present in text
+    assert absent not in text

@@ -97,8 +97,9 @@ class _Kernel(Frame):
         return f"{name}[{self.index}]" if argument is self.first else f"{name}.at({self.index})"
 
     def of_node(self, argument: Argument) -> str:
-        """What one node records of an argument."""
-        return self.element(argument) if self.recording.per_element else self.name_of[argument.name]
+        """What one node records of an argument. With no formula, any element may depend on all the others."""
+        is_element = self.recording.per_element and (self.node or argument is self.first)
+        return self.element(argument) if is_element else self.name_of[argument.name]
 
     def each_element(self, statements: list[str]) -> str:
         i, first = (
@@ -140,10 +141,11 @@ class _Kernel(Frame):
                 keep = branch(self.has_tangent(tangent), [f"{self.original()};"])
                 statements.append(self.each_element([keep]) if recording.per_element else keep)
         # A second derivative may take the first's `output`, and leave its gradient to that of the input.
+        # PyTorch's check lets every list pass.
         statements += [
             f'ad::refuse_grad({self.name_of[one.name]}, "{one.name}", "{self.schema.cpp_name}");'
             for one in recording.inputs
-            if one not in recording.edges and one.name != "output"
+            if one not in recording.edges and one.name != "output" and one.type.name != LIST
         ]
         return [*statements, branch(records, self.making_nodes())]
 
