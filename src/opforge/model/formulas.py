@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Final, NamedTuple
 
 from opforge.diagnostics import Span
@@ -57,7 +58,12 @@ class Rule(NamedTuple):
 
     @property
     def targets(self) -> tuple[str, ...]:
-        return tuple(part.strip() for part in self.key.text.split(","))
+        return _split(self.key.text)
+
+
+@cache
+def _split(key: str) -> tuple[str, ...]:
+    return tuple(part.strip() for part in key.split(","))
 
 
 class RuleSet(NamedTuple):

@@ -111,14 +111,18 @@ def _guards(node: Node) -> Mapping[str, tuple[int, ...]]:
     Python sees the difference in `_saved_*`, so the cases are PyTorch's: not with lists, nor for a backward.
     """
     inputs = [argument.name for argument in node.inputs]
-    has_list = any(argument.type.name == LIST for argument in node.inputs)
-    if len(inputs) < 2 or has_list or "backward" in node.operator.schema.stem:
+    if (
+        len(inputs) < 2
+        or "backward" in node.operator.schema.stem
+        or any(one.type.name == LIST for one in node.inputs)
+    ):
         return {}
     guards = {}
     for saved in node.saved:
+        if saved.type is not TENSOR or saved.is_output:
+            continue
         users = [gradient for gradient in node.gradients if saved in gradient.saved]
-        is_plain_input = saved.type is TENSOR and not saved.is_output
-        if is_plain_input and len(users) == 1 and (targets := _needed_for(saved.name, users[0])):
+        if len(users) == 1 and (targets := _needed_for(saved.name, users[0])):
             guards[saved.name] = tuple(map(inputs.index, targets))
     return guards
 

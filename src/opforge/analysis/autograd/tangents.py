@@ -15,6 +15,8 @@ from opforge.model.result_names import result_names
 from opforge.model.types import LIST
 
 _DUAL_ROLES: Final = ("tangent", "raw_tangent", "primal")
+_SUFFIXES: Final = ("t", "t_raw", "p")
+_DUAL_NAME = re.compile(r"(\w+)_(t|t_raw|p)")
 _SELF_TANGENT, _SELF_RAW, _SELF_PRIMAL = (Use(role, "self") for role in _DUAL_ROLES)
 
 
@@ -34,17 +36,19 @@ def resolve_tangent(
         for argument in schema.arguments
         if argument.name in with_gradient and (over_lists or argument.type.name != LIST)
     ]
-    meanings: dict[str, Expression] = {result: (Use("result", result),) for result in results}
-    meanings |= {argument.name: (Use("argument", argument.name),) for argument in schema.arguments}
-    for dual in duals + [ORIGINAL_SELF] * (schema.kind == "inplace"):
-        meanings[f"{dual}_p"] = (Use("primal", dual),)
-        meanings[f"{dual}_t"] = (Use("tangent", dual),)
-        meanings[f"{dual}_t_raw"] = (Use("raw_tangent", dual),)
+    written = gradients[0].rule.formula if rule.formula.text == "auto_element_wise" else rule.formula
+    owners = {*duals, *[ORIGINAL_SELF] * (schema.kind == "inplace")}
+    arguments = {argument.name for argument in schema.arguments}
+    meanings: dict[str, Expression] = {}
+    for word, _ in written.names:
+        if (dual := _DUAL_NAME.fullmatch(word)) and dual[1] in owners:
+            meanings[word] = (Use(_DUAL_ROLES[_SUFFIXES.index(dual[2])], dual[1]),)
+        elif word in arguments or word in results:
+            meanings[word] = (Use("argument" if word in arguments else "result", word),)
 
-    written = rule.formula
-    if written.text == "auto_element_wise":
+    if written is not rule.formula:
         # For such a function, the tangent is the conjugate of the gradient of the conjugate.
-        written, (only,) = gradients[0].rule.formula, gradients[0].targets
+        (only,) = gradients[0].targets
         meanings |= {"grad": (Use("tangent", only), ".conj()"), only: (Use("primal", only),)}
         expression: Expression = ("(", *_resolve(written, meanings), ").conj()")
         triggers = [

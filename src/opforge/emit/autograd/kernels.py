@@ -137,7 +137,7 @@ class _Kernel(Frame):
         if self.in_place and recording.outputs:
             statements.append(f"ad::check_writable({first}, {records});")
         for tangent in recording.tangents:
-            if Input("dual", ORIGINAL_SELF) in tangent_inputs(tangent) and self.in_place:
+            if self.in_place and ("primal", ORIGINAL_SELF) in tangent.taken:
                 keep = branch(self.has_tangent(tangent), [f"{self.original()};"])
                 statements.append(self.each_element([keep]) if recording.per_element else keep)
         # A second derivative may take the first's `output`, and leave its gradient to that of the input.
