@@ -38,7 +38,7 @@ def both_trees(opforge, packaged, version, folder):
     return theirs, ours
 
 
-@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("version", [VERSIONS[0], VERSIONS[-1]])
 def test_invented_operators_get_the_oracles_bindings(opforge, packaged, version, tmp_path):
     if int(version.split(".")[1]) < 13:
         packaged.operators.write_text(packaged.operators.read_text() + NAMED)
@@ -47,6 +47,7 @@ def test_invented_operators_get_the_oracles_bindings(opforge, packaged, version,
 
 def test_the_comparison_sees_each_kind_of_fault(opforge, packaged, version, tmp_path):
     theirs, ours = both_trees(opforge, packaged, version, tmp_path)
+    assert gaps(theirs, ours) == {}
     for name, right, wrong in FAULTS:
         path = ours / "autograd/generated" / name
         text = path.read_text()

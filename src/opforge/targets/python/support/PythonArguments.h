@@ -1,6 +1,6 @@
 // Defines `Call`. One source of the library includes it.
 //
-// Exact tensors, ints and floats are read here. Every other object, and every value that could give
+// Tensors and exact ints and floats are read here. Every other object, and every value that could give
 // an error, is left to PythonArgs.
 #pragma once
 
@@ -70,7 +70,7 @@ C10_NOINLINE void* Call::allocate_on_heap(size_t bytes) {
 // A copy, though the caller holds the object. From PyTorch 2.10 the first copy of a tensor needs the GIL,
 // and a kernel that made it would have to take the GIL back.
 at::Tensor& Call::tensor(int i) {
-  if (C10_LIKELY(has(i) && THPVariable_CheckExact(given_[i]))) {
+  if (C10_LIKELY(has(i) && PyObject_TypeCheck(given_[i], reinterpret_cast<PyTypeObject*>(THPVariableClass)))) {
     return keep(THPVariable_Unpack(given_[i]));
   }
   return keep(parsed().tensor(i));
@@ -152,7 +152,7 @@ std::optional<at::ArrayRef<T>> Call::plain_list(int i) {
   const auto size = static_cast<size_t>(is_sequence ? Py_SIZE(object) : parameter(i).size);
   // Some kernels tell an empty list by its null pointer.
   if (size == 0) {
-    return std::nullopt;
+    return is_sequence ? std::optional(at::ArrayRef<T>()) : std::nullopt;
   }
   T* values = static_cast<T*>(allocate(size * sizeof(T)));
   for (size_t index = 0; index < size; ++index) {
