@@ -1,5 +1,7 @@
 """OpInfo's samples, through each Python form of an operator."""
 
+from functools import partial
+
 import torch
 
 from harness.probe.observe import Describer, copied, is_plain, map_tensors, outcome, tensors_in
@@ -7,7 +9,15 @@ from harness.probe.opinfo import DTYPES, all_infos, caller, drawn
 
 SAMPLES_WITH_GRADIENTS = 3
 # Their values are unstable in PyTorch itself.
-UNSTABLE = ("empty_strided", "new_empty_strided", "linalg.lstsq", "jiterator")
+UNSTABLE = ("linalg.lstsq", "jiterator")
+
+
+def visible(given, tensor):
+    """A new tensor without the rest of its storage, which a kernel may leave unwritten."""
+    if not is_plain(tensor) or tensor.untyped_storage()._cdata in given:
+        return tensor
+    layout = tensor.stride(), tensor.storage_offset(), tensor.is_conj(), tensor.is_neg()
+    return layout, tensor.clone(memory_format=torch.contiguous_format)
 
 
 def typed(call, keeps_values):
@@ -19,7 +29,8 @@ def typed(call, keeps_values):
         if not keeps_values:
             for tensor in filter(is_plain, tensors_in((result, args, kwargs))):
                 tensor.untyped_storage().fill_(0)
-        return kind, result, result is args[0]
+        given = {t.untyped_storage()._cdata for t in tensors_in((args, kwargs)) if is_plain(t)}
+        return kind, map_tensors(partial(visible, given), result), result is args[0]
 
     return run
 
