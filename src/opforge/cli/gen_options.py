@@ -61,6 +61,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     flag(
         "output",
+        "--stable-symbols",
+        help="number the aten:: and attr:: symbols by hash, so that a new one leaves the others as they are",
+    )
+    flag(
+        "output",
         "--generate",
         nargs="*",
         choices=PARTS,

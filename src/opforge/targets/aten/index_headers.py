@@ -11,6 +11,7 @@ from opforge.model.cpp_names import TAKEN_NAMES, objection
 from opforge.model.dispatch import IMPLICIT, IMPLICIT_NESTED
 from opforge.targets.aten.build import Build
 from opforge.targets.aten.native_aot import stub_header
+from opforge.targets.aten.symbols import plain_list, stable_list
 
 
 def files(build: Build) -> Iterator[File]:
@@ -48,15 +49,11 @@ def _interned_strings(build: Build) -> str:
     arguments = {
         argument.name for signature in {s.signature for s in schemas} for argument in signature.arguments
     }
+    listed = stable_list if build.config.stable_symbols else plain_list
     return build.render(
         "aten_interned_strings.h",
-        aten_symbols=" \\\n".join([f"_(aten, {name})" for name in _symbols("aten", names)]),
-        attr_symbols=" \\\n".join(
-            [
-                f"_(attr, {name})"
-                for name in _symbols("attr", (name for name in arguments if name[:2] != "__"))
-            ]
-        ),
+        aten_symbols=listed("aten", _symbols("aten", names)),
+        attr_symbols=listed("attr", _symbols("attr", (name for name in arguments if name[:2] != "__"))),
     )
 
 
