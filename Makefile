@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORPUS ?= ../shared/corpus
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo test lint awkward corpus parity harness autograd-parity autograd-harness harness-bindings pytorch benchmark system-packages
+.PHONY: demo test lint awkward corpus parity harness autograd-parity autograd-harness harness-bindings pytorch rebuild-benchmark launcher-walk benchmark system-packages
 
 # Generates ATen from PyTorch 2.13's operator file, into build/.
 demo: .venv/.opforge
@@ -50,6 +50,15 @@ pytorch:
 # Whatever `check` accepts of 2,000 awkward entries, every target compiles.
 awkward: .venv/.dev system-packages
 	python -m tests.awkward.sample 2000
+
+# What an edit to an operator costs in that build, through `opforge cc` and with torchgen. It too takes
+# hours, and goes on after an interruption.
+rebuild-benchmark:
+	tools/pytorch-tree rebuild
+
+# Random edits under `opforge cc`, with more seeds, compilers and flags than `make test` has.
+launcher-walk: .venv/.dev system-packages
+	python -m tests.launcher.walk 5
 
 # Each script in benchmarks/ measures one thing; the manual gives its command beside its figures.
 benchmark: .venv/.dev

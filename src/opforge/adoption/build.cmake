@@ -2,6 +2,7 @@
 
 # Sets OPFORGE_GEN and OPFORGE_AUTOGRAD to the commands of the opforge that holds this file.
 # `python` is the interpreter that it is installed for, and `libraries` the folder that holds PyYAML.
+# Unless NO_LAUNCHER follows them, the build's C++ is compiled through `opforge cc`.
 function(opforge_commands python libraries)
   get_filename_component(package "${CMAKE_CURRENT_FUNCTION_LIST_DIR}" DIRECTORY)
   set(state "${CMAKE_BINARY_DIR}/opforge")
@@ -31,6 +32,41 @@ function(opforge_commands python libraries)
   endif()
 
   set(opforge "${python}" -I "${package}/cli/launch.py" "${libraries}" ${fingerprint})
-  set(OPFORGE_GEN ${opforge} gen --no-warnings --cache "${state}/cache" PARENT_SCOPE)
+  set(gen ${opforge} gen --no-warnings --cache "${state}/cache")
+  if(CMAKE_HOST_UNIX AND NOT NO_LAUNCHER IN_LIST ARGN)
+    list(APPEND gen --stable-symbols)
+    # It holds no fingerprint, or an upgrade of opforge would compile everything.
+    set(launcher "${python}" -I -S "${package}/launcher/start.py" "${state}/cc")
+    get_property(is_set GLOBAL PROPERTY OPFORGE_LAUNCHER SET)
+    set_property(GLOBAL PROPERTY OPFORGE_LAUNCHER ${launcher})
+    if(NOT is_set AND CMAKE_VERSION VERSION_LESS 3.19)
+      # This reaches only the targets of this folder and those below it.
+      set(CMAKE_CXX_COMPILER_LAUNCHER ${launcher} ${CMAKE_CXX_COMPILER_LAUNCHER} PARENT_SCOPE)
+    elseif(NOT is_set)
+      cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL opforge_launch_targets "${CMAKE_SOURCE_DIR}")
+    endif()
+  endif()
+  set(OPFORGE_GEN ${gen} PARENT_SCOPE)
   set(OPFORGE_AUTOGRAD ${opforge} autograd --no-warnings PARENT_SCOPE)
+endfunction()
+
+# Puts `opforge cc` before each target's own launcher, in the folders that may include a generated header.
+function(opforge_launch_targets folder)
+  file(RELATIVE_PATH relative "${CMAKE_SOURCE_DIR}" "${folder}")
+  if(relative MATCHES "^(c10|third_party)(/|$)")
+    return()
+  endif()
+  get_property(launcher GLOBAL PROPERTY OPFORGE_LAUNCHER)
+  get_property(targets DIRECTORY "${folder}" PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_property(type TARGET ${target} PROPERTY TYPE)
+    if(NOT type MATCHES "INTERFACE_LIBRARY|UTILITY")
+      get_property(own TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER)
+      set_property(TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER ${launcher} ${own})
+    endif()
+  endforeach()
+  get_property(folders DIRECTORY "${folder}" PROPERTY SUBDIRECTORIES)
+  foreach(below IN LISTS folders)
+    opforge_launch_targets("${below}")
+  endforeach()
 endfunction()

@@ -45,9 +45,9 @@ class Change(NamedTuple):
         )
 
 
-def plan(root: Path, undo: bool, diagnostics: Diagnostics) -> list[Change]:
+def plan(root: Path, undo: bool, launcher: bool, diagnostics: Diagnostics) -> list[Change]:
     """Raises OpforgeError unless every file is recognised."""
-    setup = None if undo else _setup()
+    setup = None if undo else _setup(launcher)
     changes = []
     for generator in GENERATORS:
         try:
@@ -82,9 +82,9 @@ def remove_generated(root: Path) -> int:
     files = sum(not path.is_dir() for path in found)
     for path in found:
         if path.is_dir() and not path.is_symlink():
-            path.rmdir()
+            shutil.rmtree(path)
         else:
-            path.unlink()
+            path.unlink(missing_ok=True)
     return files
 
 
@@ -117,7 +117,7 @@ def _read(path: Path) -> Source:
         fail(str(path), f"cannot read the file: {error.strerror}", "DIR is the root of a PyTorch checkout")
 
 
-def _setup() -> list[str]:
+def _setup(launcher: bool) -> list[str]:
     module, python, libraries = (
         Path(os.path.abspath(path)).as_posix()
         for path in (Path(__file__).with_name("build.cmake"), sys.executable, Path(yaml.__file__).parents[1])
@@ -127,4 +127,5 @@ def _setup() -> list[str]:
             fail(
                 path, f"a build cannot run a path with {unsafe[0]!r} in it", "install opforge somewhere else"
             )
-    return [f"include({quote(module)})", f"opforge_commands({quote(python)} {quote(libraries)})"]
+    arguments = [quote(python), quote(libraries), *([] if launcher else ["NO_LAUNCHER"])]
+    return [f"include({quote(module)})", f"opforge_commands({' '.join(arguments)})"]

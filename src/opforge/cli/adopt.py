@@ -17,6 +17,7 @@ from opforge.releases.profiles import RELEASES, parse_version
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("root", metavar="DIR", type=Path, help="the root of the checkout")
     parser.add_argument("--undo", action="store_true", help="go back to torchgen")
+    parser.add_argument("--no-launcher", action="store_true", help="do not compile through `opforge cc`")
     only = parser.add_mutually_exclusive_group()
     only.add_argument("--diff", action="store_true", help="print the change as a patch, and make none")
     only.add_argument("--check", action="store_true", help="fail if a run would change anything")
@@ -26,7 +27,7 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
     root: Path = options.root
     if not root.is_dir():
         fail(str(root), "no such folder", "DIR is the root of a PyTorch checkout")
-    changes = plan(root, options.undo, diagnostics)
+    changes = plan(root, options.undo, not options.no_launcher, diagnostics)
     if not options.undo:
         _check_release(root, diagnostics)
     if options.diff:

@@ -6,6 +6,7 @@ COMMANDS = {
     "backend": "generate an out-of-tree backend's stubs, in place of torchgen.gen_backend_stubs",
     "lazy": "generate a lazy tensor backend, in place of torchgen.gen_lazy_tensor",
     "adopt": "make a PyTorch checkout's build run opforge",
+    "cc": "run a compiler, unless no changed operator is within the source's reach",
     "check": "report every mistake in an operator file",
     "explain": "show how an operator is declared, dispatched and generated",
     "dump": "print the model as JSON",

@@ -1,0 +1,56 @@
+"""Knowing a file again, and writing one whole or not at all."""
+
+from __future__ import annotations
+
+import os
+import time
+from _blake2 import blake2b  # hashlib would load OpenSSL
+
+Stamp = tuple[int, ...]
+# A stamp, which is empty if it cannot be trusted, and a digest of the bytes.
+Version = tuple[Stamp, bytes]
+
+# No file system's clock is coarser.
+TICK_NS = 2_000_000_000
+
+
+def digest(data: bytes) -> bytes:
+    return blake2b(data, digest_size=16).digest()
+
+
+def stamp(status: os.stat_result) -> Stamp:
+    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def settled_stamp(status: os.stat_result) -> Stamp:
+    """A second write within one tick of the clock would leave the stamp as it is."""
+    return stamp(status) if time.time_ns() - status.st_ctime_ns > TICK_NS else ()
+
+
+def read(path: str) -> tuple[bytes, os.stat_result]:
+    """The status is taken last, so that it shows a write during the reading."""
+    with open(path, "rb", buffering=0) as file:
+        return file.readall(), os.fstat(file.fileno())
+
+
+def version_of(path: str) -> tuple[Version, bytes]:
+    data, status = read(path)
+    return (settled_stamp(status), digest(data)), data
+
+
+def replace(path: str, data: bytes) -> None:
+    draft = f"{path}.{os.urandom(6).hex()}.tmp"
+    try:
+        with open(draft, "wb") as file:
+            file.write(data)
+        os.replace(draft, path)
+    except BaseException:
+        remove(draft)
+        raise
+
+
+def remove(path: str) -> None:
+    try:  # noqa: SIM105
+        os.unlink(path)
+    except OSError:
+        pass

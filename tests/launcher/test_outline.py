@@ -1,0 +1,81 @@
+"""What counts as a declaration that does nothing until it is named."""
+
+import shutil
+
+import pytest
+
+from opforge.launcher.declarations import read_outline
+from opforge.targets.aten.symbols import stable_list
+from tests.trees import make_checkout, real_operators, release_root
+
+CALL = "  return at::_ops::f::call(self);\n}"
+
+
+def names(text):
+    return [declaration[1] for declaration in read_outline(text.encode()).declarations]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_forwarding_function_is_one(newline):
+    text = f"\ufeffnamespace at {{\ninline at::Tensor f(const at::Tensor & self) {{\n{CALL}\n}}\n"
+    assert names(text.replace("\n", newline)) == ["f"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"at::Tensor f(const at::Tensor & self) {{\n{CALL}",
+        f"[[gnu::used]]\ninline at::Tensor f(const at::Tensor & self) {{\n{CALL}",
+        f"inline at::Tensor f(const at::Tensor & self) {{\n  static Registered once;\n{CALL}",
+        f"inline at::Tensor f(const at::Tensor & self) {{\n  TORCH_CHECK(self);\n{CALL}",
+        "inline at::Tensor f(const at::Tensor & self) {\n  return self.other();\n}",
+        "at::Guard guard(device);",
+        "void f() {\n  at::Tensor g(int64_t x);\n}",
+        "struct Other {\nvoid f(int64_t x);\n};",
+        "class TORCH_API Tensor : public TensorBase {\nvirtual\nvoid f();\n};",
+        "struct TORCH_API f {\n  inline static Registered once;\n};",
+        "struct TORCH_API f {\n  friend void g(int64_t x);\n};",
+        "/*\nTORCH_API at::Tensor f(int64_t x);\n*/",
+        "// comment \\\nTORCH_API at::Tensor f(int64_t x);",
+        "#define F \\\nTORCH_API at::Tensor f(int64_t x);",
+    ],
+)
+def test_these_are_not(text):
+    assert names(text + "\n") == []
+
+
+@pytest.mark.parametrize("flags", [[], ["--per-operator-headers"]])
+def test_a_new_operator_changes_only_declarations_of_the_real_headers(flags, tmp_path, opforge):
+    """Otherwise every source that includes one would be compiled."""
+    schema = "ripple(Tensor self, Tensor? mask, SymInt[] size, Scalar alpha=1) -> Tensor"
+    anchor, operators = "- func: rrelu(", real_operators("2.13.0")
+    aten = make_checkout(tmp_path, operators)
+    autograd = tmp_path / "tools/autograd"
+    shutil.copytree(release_root("2.13.0") / "torchgen/packaged/autograd", autograd)
+
+    def headers():
+        opforge("gen", "--stable-symbols", "--generate", "headers", *flags, cwd=tmp_path)
+        opforge("autograd", "--subset", "libtorch", cwd=tmp_path)
+        return {path: path.read_bytes() for path in tmp_path.rglob("*.h") if path.parent.name != "ops"}
+
+    before = headers()
+    entry = f"- func: {schema}\n  variants: function, method\n  dispatch:\n    CPU: ripple\n\n"
+    (aten / "native/native_functions.yaml").write_text(operators.replace(anchor, entry + anchor))
+    with (autograd / "derivatives.yaml").open("a") as file:
+        file.write(f"\n- name: {schema}\n  self: grad * self * alpha\n")
+    changed = {path: data for path, data in headers().items() if data != before[path]}
+    assert {"TensorBody.h", "Functions.h", "aten_interned_strings.h"} <= {path.name for path in changed}
+    assert [
+        p for p, data in changed.items() if read_outline(data).frame != read_outline(before[p]).frame
+    ] == []
+
+
+def test_a_new_symbol_moves_only_a_longer_name_that_it_collides_with():
+    def numbers(names):
+        lines = (line.split() for line in stable_list("attr", names).splitlines() if line.startswith("attr_"))
+        return {name: int(number.rstrip(",")) for name, _, _, _, number, *_ in lines}
+
+    old = [f"n{number}" for number in range(1000)]
+    before, after = numbers(old), numbers([*old, *(f"longer{number}" for number in range(1000))])
+    assert before.items() < after.items() and len(set(after.values())) == 2000
+    assert len(set(numbers([f"n{number}" for number in range(5000)]).values())) == 5000
