@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness.autograd import faults, trees
@@ -28,7 +29,7 @@ def parse_options() -> argparse.Namespace:
         "--python", default=sys.executable, help="the interpreter that has the PyTorch to run in"
     )
     parser.add_argument("--work", type=Path, default=trees.WORK, help="keeps objects and results")
-    parser.add_argument("-j", "--jobs", type=int, default=os.cpu_count(), help="compilers to run at once")
+    parser.add_argument("-j", "--jobs", type=int, default=os.cpu_count(), help="processes to run at once")
     return parser.parse_args()
 
 
@@ -41,7 +42,9 @@ def compare(harness: Harness, options: argparse.Namespace) -> bool:
     library = harness.build(tree, options.optimized, whole_families=bool(options.only))
     print(f"built {library}", flush=True)
 
-    stock, (generated,) = harness.stock_cases(scope), harness.generated_cases(library, scope)
+    with ThreadPoolExecutor(harness.jobs) as pool:
+        without = pool.submit(harness.stock_cases, scope)
+        (generated,), stock = pool.submit(harness.generated_cases, library, scope).result(), without.result()
     found = differences(stock, generated)
     for fault in KNOWN_FAULTS:
         if count := sum(map(fault.explains, found)):

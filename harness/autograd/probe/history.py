@@ -9,6 +9,8 @@ import torch
 from harness.probe.observe import PLACES, Describer
 
 FAILED = object()
+# The sequence number of the nodes that run as early as they can.
+UNNUMBERED = 2**64 - 1
 # For each class of node that was met: the addresses of its tables of virtual functions.
 VIRTUAL_TABLES = {}
 
@@ -34,7 +36,7 @@ def saved_names(node_class):
 def note_virtual_table(node):
     """The Python object holds a pointer to the C++ node, whose first word is that address."""
     pointer = ctypes.c_void_p.from_address(id(node) + object.__basicsize__).value
-    VIRTUAL_TABLES.setdefault(type(node).__name__, set()).add(ctypes.c_void_p.from_address(pointer).value)
+    VIRTUAL_TABLES.setdefault(node.name(), set()).add(ctypes.c_void_p.from_address(pointer).value)
 
 
 class History(Describer):
@@ -72,7 +74,7 @@ class History(Describer):
             note_virtual_table(node)
         seen = {name: self(attribute(node, name)) for name in saved_names(type(node))}
         seen["next"] = " ".join(f"{self.node_name(to)}[{index}]" for to, index in node.next_functions)
-        if node.next_functions:
+        if node._sequence_nr() != UNNUMBERED:
             seen["sequence number"] = node._sequence_nr() - self.first_sequence_number
         return seen
 
