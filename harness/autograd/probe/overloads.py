@@ -42,6 +42,8 @@ def made_up(kind, position, length=None, dtype=torch.float32):
         case "str":
             # The schema's type does not tell a name of a dimension, which needs this prefix.
             return f"dimname::text{position}"
+        case "Stream":
+            return torch.Stream(device="cpu")
         case "Storage":
             return torch.UntypedStorage(64)
     others = {"ScalarType": torch.float32, "Layout": torch.strided, "Device": torch.device("cpu")}
