@@ -37,8 +37,20 @@ _ROOTS = frozenset({"at", "c10", "opforge", "torch", "int64_t"})
 _STRUCT_MEMBERS = frozenset(
     {"name", "overload_name", "schema", "schema_str", "ptr_schema", "call", "redispatch"}
 )
-# The namespaces and types beside a library's functions.
-_BESIDE_FUNCTIONS = frozenset({"_ops", "generated", "meta", "native", "symint", "int64_t", "size_t"})
+# What stands beside a library's functions.
+_BESIDE_FUNCTIONS = frozenset(
+    {
+        "_ops",
+        "generated",
+        "meta",
+        "native",
+        "symint",
+        "int64_t",
+        "size_t",
+        "_default_shapes",
+        "_autograd_guards",
+    }
+)
 # And those that generated code adds to `at`.
 _GENERATED_IN_AT = re.compile(
     r"cpu|cuda|mps|mtia|xpu|redispatch|functionalization|functorch|Structured(Device)?"
