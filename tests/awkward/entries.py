@@ -179,10 +179,13 @@ class Maker:
         ]
         form = self.ufunc if self.chance(0.04) else self.random.choice(forms)
         stem, overload = self.name(0.4), f".{self.name()}" * self.chance(0.2)
+        return self.spelled(form(stem, overload))
+
+    def spelled(self, operators):
         return "".join(
             f"- func: {json.dumps(NAMESPACE + schema, ensure_ascii=False)}\n"
             + "".join(f"  {key}: {value}\n" for key, value in keys.items())
-            for schema, keys in form(stem, overload)
+            for schema, keys in operators
         ).replace("\x85", "\\N")
 
     def kernel(self, key="CPU"):

@@ -16,7 +16,7 @@ from tests.front_end.helpers import check, write
 from tests.trees import real_operators
 
 LIBRARY = "mylib"
-BATCH = 250
+BATCH = 1000
 
 
 def accepted(entries, folder, before=""):

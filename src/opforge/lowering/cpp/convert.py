@@ -47,6 +47,8 @@ _CONVERSIONS = {
     (OPTIONAL_SYM_INTS, OPTIONAL_INTS): _IF_PRESENT % "C10_AS_INTARRAYREF_SLOW(*{0})",
     (INTS, array_ref(INT)): _IMPLICIT,
     (TENSORS, TENSOR_LIST_REF): _IMPLICIT,
+    (optional(TENSORS), optional(TENSOR_LIST_REF)): _IMPLICIT,
+    (optional(OPTIONAL_TENSORS), optional(OPTIONAL_TENSOR_LIST_REF)): _IMPLICIT,
     (optional(AT_TENSOR), OPTIONAL_TENSOR_REF): "opforge::borrow({0})",
     (optional(AT_SCALAR), OPTIONAL_SCALAR_REF): "opforge::borrow({0})",
     (OPTIONAL_TENSORS, OPTIONAL_TENSOR_LIST_REF): "at::IOptTensorListRef({0})",
