@@ -124,7 +124,7 @@ class Wrappers:
             return [start_cuda, f"const c10::DeviceGuard {guard}(c10::device_or_default(device));"]
         tensors = (
             [signature.receiver]
-            if signature.receiver and signature.receiver.type in TENSOR_ARGUMENTS
+            if signature.receiver and signature.receiver.type.unsized in TENSOR_ARGUMENTS
             else _outs_then_positional(operator)
         )
         return [
@@ -201,7 +201,7 @@ def _precomputed_for(strategy: Strategy, group: Group) -> Sequence[Argument]:
 def _outs_then_positional(operator: Operator) -> list[Argument]:
     signature = operator.schema.signature
     tensors = [*signature.outs, *(tensor for tensor in signature.tensors if not tensor.keyword_only)]
-    return [tensor for tensor in tensors if tensor.type in TENSOR_ARGUMENTS]
+    return [tensor for tensor in tensors if tensor.type.unsized in TENSOR_ARGUMENTS]
 
 
 def handles_call(hook: NativeAot, arguments: str) -> str:

@@ -65,6 +65,11 @@ class Type:
         return self.elements[0] if self.name == OPTIONAL else self
 
     @property
+    def unsized(self) -> Type:
+        """`Tensor[]?` for `Tensor[2]?`."""
+        return _unsized(self) if self.depth else self
+
+    @property
     def runtime_name(self) -> str:
         return RUNTIME_NAMES.get(self.name, self.name)
 
@@ -90,6 +95,11 @@ _intern_type = cache(Type)
 
 def make_type(name: str, *elements: Type, size: int | None = None) -> Type:
     return _intern_type(name, elements, size)
+
+
+@cache
+def _unsized(type: Type) -> Type:
+    return make_type(type.name, *map(_unsized, type.elements))
 
 
 TENSOR: Final = make_type("Tensor")

@@ -47,12 +47,17 @@ def _faults(model: Model, purpose: Purpose) -> Iterator[_Fault]:
     rewritten += (mutation.operator for mutation in model.mutations)
     for operator in () if model.library else rewritten:
         for tensor in operator.schema.signature.tensors:
-            if tensor.type not in TENSOR_ARGUMENTS and tensor.type.required is not TENSOR_LIST:
+            if (
+                tensor.type.unsized not in TENSOR_ARGUMENTS
+                and tensor.type.required.unsized is not TENSOR_LIST
+            ):
                 message = f"ATen cannot functionalize '{operator.schema.key}', as it takes a '{tensor.type}'"
                 yield operator.argument_span(tensor), message, None
     for mutation in () if model.library else model.mutations:
         for written in mutation.operator.schema.signature.mutated:
-            if written.type not in (TENSOR, TENSOR_LIST) and (mutation.registered or purpose is Purpose.ATEN):
+            if written.type.unsized not in (TENSOR, TENSOR_LIST) and (
+                mutation.registered or purpose is Purpose.ATEN
+            ):
                 message = f"ATen cannot functionalize a write to the {written.type} '{written.name}'"
                 yield mutation.operator.argument_span(written), message, "write to a Tensor or a Tensor[]"
 
@@ -85,7 +90,7 @@ def _type_faults(operator: Operator) -> Iterator[_Fault]:
 
 
 def _holds_list(type: Type) -> bool:
-    return type.is_optional and type.element is OPTIONAL_TENSOR_LIST
+    return type.is_optional and type.element.unsized is OPTIONAL_TENSOR_LIST
 
 
 @cache

@@ -78,7 +78,7 @@ def _can_unwrap(mutation: Mutation) -> bool:
     """PyTorch rewrites the other writes itself."""
     signature = mutation.operator.schema.signature
     return all(written.type in (TENSOR, TENSOR_LIST) for written in signature.mutated) and all(
-        tensor.type in TENSOR_ARGUMENTS for tensor in signature.tensors
+        tensor.type.unsized in TENSOR_ARGUMENTS for tensor in signature.tensors
     )
 
 

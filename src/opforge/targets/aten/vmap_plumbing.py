@@ -42,7 +42,7 @@ def _header(build: Build) -> str:
 def _takes_batch_rule(operator: Operator) -> bool:
     schema = operator.schema
     signature = schema.signature
-    if not all(tensor.type in TENSOR_ARGUMENTS for tensor in signature.tensors):
+    if not all(tensor.type.unsized in TENSOR_ARGUMENTS for tensor in signature.tensors):
         return False
     if not signature.tensors or not signature.returns:
         return bool(signature.tensors)
@@ -93,6 +93,6 @@ def _adapter(signature: Signature, prototype: Prototype) -> tuple[str, str]:
 def _closed(signature: Signature, vmap: str, results: str) -> Iterator[str]:
     index = 0
     for result in signature.returns:
-        has_batch = result.type in (TENSOR, TENSOR_LIST)
+        has_batch = result.type.unsized in (TENSOR, TENSOR_LIST)
         yield f"{vmap}.close<{index}>({results})" if has_batch else f"std::get<{index}>({results})"
         index += 1 + has_batch
