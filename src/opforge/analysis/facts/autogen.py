@@ -67,6 +67,8 @@ def _obstacle(family: Family, base: Operator) -> str | None:
         return _DECOMPOSES
     if base.schema.kind == "out" or (base.quirks and Quirk.STANDS_ALONE in base.quirks):
         return "there is no operator to build it on"
+    if base.schema.root.endswith("_"):
+        return f"'{base.schema.root}' would be taken for an in-place operator"
     if base.schema.namespace != ATEN and convention_fault(base):
         return "the schema follows none of ATen's forms for writing to arguments"
     results = {result.type for result in base.schema.returns}
