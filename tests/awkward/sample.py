@@ -1,6 +1,7 @@
 """python -m tests.awkward.sample COUNT: whatever `check` accepts of that many entries, every target compiles."""
 
 import argparse
+import re
 import sys
 import tempfile
 from bisect import bisect_right
@@ -48,7 +49,14 @@ def steps(in_aten, in_library, folder, compiler):
     library = write(folder, "".join(in_library), "library.yaml")
     if in_library:
         yield partial(compile_library, library, folder / "library", compiler)
-    text = "".join(accepted(in_aten + in_library, folder, real_operators(VERSION)))
+    # Sources are generated without PyTorch's operators, so they would not give way to those as the headers do.
+    taken = {name.rstrip("_") for name in re.findall(r"- func: (\w+)", real_operators(VERSION))}
+    apart = [
+        entry
+        for entry in in_library
+        if taken.isdisjoint(n.rstrip("_") for n in re.findall(r"::(\w+)", entry))
+    ]
+    text = "".join(accepted(in_aten + apart, folder, real_operators(VERSION)))
     aten = Aten(text, folder, compiler)
     yield from aten.steps()
     operators = check(write(folder, text))[0].operators

@@ -17,6 +17,7 @@ CPP_KEYWORDS: Final = frozenset(
     _Alignas _Alignof _Atomic _Bool _Complex _Generic _Imaginary _Noreturn _Pragma _Static_assert _Thread_local
     __COUNTER__ __DATE__ __FILE__ __FUNCTION__ __LINE__ __PRETTY_FUNCTION__ __TIME__ __VA_ARGS__ __VA_OPT__
     __alignof__ __asm__ __attribute__ __extension__ __func__ __inline__ __int128 __restrict __restrict__ __typeof__
+    __has_attribute __has_builtin __has_cpp_attribute __has_extension __has_feature __has_include __has_include_next
     """.split()  # noqa: SIM905
 )
 

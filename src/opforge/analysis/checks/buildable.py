@@ -75,8 +75,7 @@ def _kernel_faults(operator: Operator) -> Iterator[_Fault]:
 
 def _type_faults(operator: Operator) -> Iterator[_Fault]:
     for index, argument in enumerate(operator.schema.arguments):
-        # Tensor's header cannot include that of c10::List.
-        if operator.is_method and _holds_list(argument.type):
+        if operator.is_method and holds_list(argument.type):
             yield (
                 operator.origin.argument(index),
                 f"a method cannot take a '{argument.type}'",
@@ -85,12 +84,24 @@ def _type_faults(operator: Operator) -> Iterator[_Fault]:
         elif not _is_argument(argument.type):
             yield operator.origin.argument(index), f"ATen's C++ cannot take a '{argument.type}'", None
     for index, result in enumerate(operator.schema.returns):
-        if not _is_result(result.type):
+        if operator.is_method and holds_list(result.type):
+            yield (
+                operator.origin.result(index),
+                f"a method cannot return a '{result.type}'",
+                "remove 'method'",
+            )
+        elif not _is_result(result.type):
             yield operator.origin.result(index), f"ATen's C++ cannot return a '{result.type}'", None
 
 
-def _holds_list(type: Type) -> bool:
-    return type.is_optional and type.element.unsized is OPTIONAL_TENSOR_LIST
+@cache
+def holds_list(type: Type) -> bool:
+    """Whether C++ passes a c10::List by value for it. Tensor's header cannot include that class."""
+    if type.is_list and type.element.name == "bool":
+        return not type.size
+    return (type.is_optional and type.element.unsized is OPTIONAL_TENSOR_LIST) or any(
+        map(holds_list, type.elements)
+    )
 
 
 @cache

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import takewhile
 
-from opforge.analysis.checks.buildable import hides_member_of_at
+from opforge.analysis.checks.buildable import hides_member_of_at, holds_list
 from opforge.analysis.checks.library import is_inplace_form, is_out_form, sole_namespace
 from opforge.analysis.checks.names import cpp_parameters
 from opforge.analysis.draft import Context, Draft, Purpose
 from opforge.analysis.facts.families import is_group
 from opforge.analysis.facts.views import view_groups
 from opforge.diagnostics import Diagnostics
-from opforge.model.cpp_names import namespace_name
+from opforge.model.cpp_names import VARIANT_HELPERS, namespace_name
 from opforge.model.dispatch import NON_FUNCTIONAL, Kernel
 from opforge.model.operator import Operator
 from opforge.model.schema import ATEN, Schema
@@ -75,20 +75,29 @@ def _beside_aten(operator: Operator) -> Operator:
         key: kernel._replace(name=f"op_{kernel.name}") if hides_member_of_at(kernel) else kernel
         for key, kernel in operator.kernels.items()
     }
-    return operator._replace(kernels=kernels)
+    schema = operator.schema
+    fits_tensor = not any(holds_list(value.type) for value in (*schema.arguments, *schema.returns))
+    is_method = operator.is_method and fits_tensor
+    return operator._replace(
+        kernels=kernels, is_method=is_method, is_function=operator.is_function or not is_method
+    )
 
 
 def _in_library(operator: Operator, is_view_copy: bool, is_grouped: bool) -> Operator:
     namespace = operator.schema.namespace
 
-    def scope(key: str, kernel: Kernel) -> str:
+    def at_home(key: str, kernel: Kernel) -> Kernel:
         if operator.is_generated or (is_view_copy and key == NON_FUNCTIONAL):
-            return generated_scope(namespace)
-        return f"{namespace_name(namespace)}::native" if kernel.scope == _DEFAULT_SCOPE else kernel.scope
+            return Kernel("op_" * (kernel.name in VARIANT_HELPERS) + kernel.name, generated_scope(namespace))
+        return (
+            Kernel(kernel.name, f"{namespace_name(namespace)}::native")
+            if kernel.scope == _DEFAULT_SCOPE
+            else kernel
+        )
 
     base = operator.structured_inherits
     return operator._replace(
-        kernels={key: Kernel(kernel.name, scope(key, kernel)) for key, kernel in operator.kernels.items()},
+        kernels={key: at_home(key, kernel) for key, kernel in operator.kernels.items()},
         tags=_tags(operator, is_grouped),
         is_function=True,
         structured_inherits=f"at::{base}" if base and "::" not in base else base,
