@@ -29,7 +29,7 @@ _OVERLOAD = """- func: mvlgamma.Tensor(Tensor self, Tensor p) -> Tensor
     CompositeExplicitAutograd: mvlgamma_tensor
 
 """
-_DEFAULT = "hardshrink(Tensor self, Scalar lambd=0.5)"
+_DEFAULTS = ((OPERATORS, "hardshrink"), (OPERATORS, "hardshrink.out"), (DERIVATIVES, "hardshrink"))
 _FORMULA = "0.5 * sqrt(M_PI) * exp(self.erfinv().pow(2)) * grad"
 
 # Each part is a file, the text to replace or None to append, and the new text.
@@ -45,7 +45,8 @@ EDITS = {
         ),
     ],
     "a changed default": [
-        (path, _DEFAULT, _DEFAULT.replace("0.5", "0.25")) for path in (OPERATORS, DERIVATIVES)
+        (path, *(f"{name}(Tensor self, Scalar lambd={value}" for value in (0.5, 0.25)))
+        for path, name in _DEFAULTS
     ],
     "a new kernel": [
         (OPERATORS, "    CPU: trace_cpu\n", "    CPU: trace_cpu\n    SparseCPU: trace_sparse\n"),
