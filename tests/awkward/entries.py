@@ -111,7 +111,10 @@ def name_pools():
         own,
         own,
         sorted(CPP_KEYWORDS | set(keyword.kwlist)),
-        *(sorted(name.rpartition(":")[2] for name in names) for names in TAKEN_NAMES.values()),
+        *(
+            sorted(name.rpartition(":")[2] for name in names)
+            for names in map(TAKEN_NAMES.__getitem__, TAKEN_NAMES.texts)
+        ),
     ]
 
 

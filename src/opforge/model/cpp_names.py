@@ -10,18 +10,21 @@ from typing import Final
 from opforge.model.keywords import CPP_KEYWORDS
 
 
-def _read_taken_names() -> dict[str, frozenset[str]]:
-    with open(os.path.join(os.path.dirname(__file__), "taken_names.txt"), encoding="ascii") as file:
-        sections = (section.partition("]") for section in file.read().split("[")[1:])
-    return {title: frozenset(names.split()) for title, _, names in sections}
+class _Sections(dict[str, frozenset[str]]):
+    """Those of taken_names.txt. Most runs need only some, so each is split on first use."""
+
+    def __init__(self) -> None:
+        with open(os.path.join(os.path.dirname(__file__), "taken_names.txt"), encoding="ascii") as file:
+            self.texts = dict(section.split("]") for section in file.read().split("[")[1:])
+
+    def __missing__(self, title: str) -> frozenset[str]:
+        return self.setdefault(title, frozenset(self.texts[title].split()))
 
 
 # In PyTorch's headers: the `macros`, what is `global`, what in `at` no function can overload,
 # the hand-written members of `Tensor`, and the `symbols` that are interned by hand.
-TAKEN_NAMES: Final = _read_taken_names()
+TAKEN_NAMES: Final = _Sections()
 _MACROS = TAKEN_NAMES["macros"]
-# The words that have an `objection`.
-UNUSABLE: Final = CPP_KEYWORDS | _MACROS
 
 # A variable's name is no interface, so it also avoids what may be a macro or a type on another system.
 # `UPLO` has that shape, but is in PyTorch's headers everywhere.

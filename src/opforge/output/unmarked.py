@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import Final
 
 # By the end of its path, what such a file holds.
@@ -54,11 +53,14 @@ def has_telltale(path: str, data: bytes) -> bool:
 
 
 def is_from_first_release(path: str, data: bytes) -> bool:
-    return _digest(data) in (*_BINDINGS_0_1_0.split(), _LOADER_0_1_0) or _is_copied_module(Path(path))
+    return _digest(data) in (*_BINDINGS_0_1_0.split(), _LOADER_0_1_0) or _is_copied_module(path)
 
 
-def _is_copied_module(path: Path) -> bool:
+def _is_copied_module(place: str) -> bool:
     """Whether 0.1.0 wrote the package, with a copy of its author's module in this place."""
+    from pathlib import Path  # Not at the top: it is slow to import.
+
+    path = Path(place)
     with suppress(OSError):
         return (
             path.suffix == ".py"

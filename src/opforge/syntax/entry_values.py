@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Final
 
 from opforge.diagnostics import did_you_mean
-from opforge.model.cpp_names import UNUSABLE, objection
+from opforge.model.cpp_names import objection
 from opforge.model.dispatch import Kernel
 from opforge.model.operator import Precomputed, UfuncLoop
 from opforge.model.types import Argument
@@ -19,9 +19,7 @@ from opforge.syntax.yaml_nodes import NULLS, Node, Scalar, is_null
 
 _VARIANTS = ("function", "method")
 _DEVICE_CHECKS = ("NoCheck", "ExactSame")
-_DOUBTFUL_NAMES = (
-    UNUSABLE | NULLS | {form for word in BOOLEANS for form in (word, word.title(), word.upper())}
-)
+_DOUBTFUL_NAMES = NULLS | {form for word in BOOLEANS for form in (word, word.title(), word.upper())}
 
 
 class EntryValues(ValueReader):
@@ -74,7 +72,7 @@ class EntryValues(ValueReader):
                 message = f"'{text}' is a key of the entry, but is indented under 'dispatch'"
                 self.error(keys, message, "line it up with 'dispatch'")
                 continue
-            if name.isidentifier() and name.isascii() and name not in _DOUBTFUL_NAMES:
+            if name.isidentifier() and name.isascii() and name not in _DOUBTFUL_NAMES and not objection(name):
                 kernel = Kernel(name)
             else:
                 kernel = self._unusual_kernel(keys, value)

@@ -36,19 +36,25 @@ def _faults(model: Model, purpose: Purpose) -> Iterator[_Fault]:
     is_mixed = (
         len({operator.schema.namespace for operator in model.operators} - {ATEN}) > 0 and not model.library
     )
+    sound = set()
     for operator in model.operators:
         if operator.is_generated:
             continue
         yield from _kernel_faults(operator)
         # `check_library` has seen to a library's types. Beside other namespaces, only ATen can be at fault.
-        if operator.schema.namespace == ATEN or (is_mixed and purpose is Purpose.ATEN):
-            yield from _type_faults(operator)
+        is_atens = operator.schema.namespace == ATEN or (is_mixed and purpose is Purpose.ATEN)
+        if is_atens and (form := (operator.schema.signature, operator.is_method)) not in sound:
+            faults = list(_type_faults(operator))
+            yield from faults
+            if not faults:
+                sound.add(form)
     rewritten = [view for group in model.views if not group.decomposes for view in group.aliasing_members]
     rewritten += (mutation.operator for mutation in model.mutations)
     for operator in () if model.library else rewritten:
         for tensor in operator.schema.signature.tensors:
             if (
-                tensor.type.unsized not in TENSOR_ARGUMENTS
+                tensor.type is not TENSOR
+                and tensor.type.unsized not in TENSOR_ARGUMENTS
                 and tensor.type.required.unsized is not TENSOR_LIST
             ):
                 message = f"ATen cannot functionalize '{operator.schema.key}', as it takes a '{tensor.type}'"

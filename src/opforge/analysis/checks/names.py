@@ -30,9 +30,8 @@ def check_cpp_names(draft: Draft, context: Context) -> Draft:
     owners: dict[object, Operator] = {}
     headers = _header_owners(operators, is_strict)
     # Only beside one of these can an operator's other C++ forms meet a function of another name.
-    contested = {
-        found[0] for operator in operators if (found := _FORM_SUFFIX.split(operator.schema.cpp_stem))[1:]
-    }
+    stems = (operator.schema.cpp_stem for operator in operators)
+    contested = {_FORM_SUFFIX.sub("", stem) for stem in stems if stem.endswith(("_out", "_outf", "_symint"))}
     is_mixed = any(operator.schema.namespace != ATEN for operator in operators)
     sound, clashing, roots = [], set(), []
     for operator in operators:

@@ -82,7 +82,8 @@ def arguments_for(
     if OPTIONS in have:
         given = {**_unpacked_options(have), **given}
     return [
-        given.get(wanted.key) or convert(have[wanted.key].name, have[wanted.key].type, wanted.type)
+        given.get(wanted.key)
+        or (wanted.name if (own := have[wanted.key]) is wanted else convert(own.name, own.type, wanted.type))
         for wanted in goal
     ]
 

@@ -40,9 +40,7 @@ class Obligation(NamedTuple):
 
 class _LibraryDialect(Dialect):
     def _type(self, argument: Argument) -> CppType:
-        # The kernel writes to the tensor, not to the optional that holds it.
-        writes = argument.writes and argument.type is TENSOR
-        return argument_type(argument.type, writes, self.style._replace(lists_own_strings=True))
+        return argument_type(argument.type, argument.writes, self.style._replace(lists_own_strings=True))
 
     def _default(self, argument: Argument) -> str | None:
         default, type = argument.value, argument.type

@@ -86,8 +86,9 @@ def argument_type(type: Type, writes: bool, style: Style) -> CppType:
         return _STRUCTURED_REFERENCES[type.text]
     if type.required in (TENSOR, SCALAR):
         owned = value_type(type, style)
-        if writes and type.has_tensor and not style.const_ref and style.convention != "structured":
-            return mutable_ref(owned if style.convention == "native" else AT_TENSOR)
+        # A kernel writes to an optional's tensor, not to the optional.
+        if writes and type is TENSOR and not style.const_ref and style.convention != "structured":
+            return mutable_ref(owned)
         return owned if style.stores_tensors else const_ref(owned)
     if type.name == LIST:
         return _list_type(type, style)
