@@ -10,12 +10,12 @@ from opforge.emit.writer import (
     struct,
 )
 from opforge.lowering.cpp.prototypes import Prototype, free_name
-from opforge.lowering.cpp.text import comma_list, schema_comment, string_literal
+from opforge.lowering.cpp.text import schema_comment, string_literal
 from opforge.model.operator import Operator
 
 
 def with_key_set(parameters: str) -> str:
-    return comma_list("c10::DispatchKeySet dispatchKeySet", parameters)
+    return f"c10::DispatchKeySet dispatchKeySet{parameters and ', '}{parameters}"
 
 
 def operator_struct(operator: Operator, home: Home) -> str:
@@ -43,7 +43,7 @@ def stubs(operator: Operator, home: Home, call: str | None = None) -> str:
     name = operator.schema.struct
     handle, stub = f"_{name}_handle", f"opforge::Stub<{name}::schema>"
     prototype = home.lowering.dispatcher(operator).avoiding((handle,))
-    arguments = comma_list(prototype.names, handle)
+    arguments = f"{prototype.names}{prototype.names and ', '}{handle}"
     return (
         f"{schema_comment(operator.schema)}"
         f"static opforge::Handle {handle}{{{name}::name, {name}::overload_name}};\n"

@@ -12,6 +12,7 @@ from opforge.emit.names import Names
 from opforge.emit.writer import (
     branch,
     continued,
+    forwarder,
     function,
     result_element,
     return_statement,
@@ -69,6 +70,9 @@ class Wrappers:
         operator, strategy, _, group, _ = registration
         prototype = self.prototype(registration)
         if strategy is Strategy.KERNEL:
+            if not (self._guards or registration.native_aot):
+                head = prototype.head(wrapper_name(operator.schema))
+                return forwarder(head, self._plain_call(registration, prototype))
             statements = self._kernel_call(registration, prototype)
         elif strategy is Strategy.UNCHANGED_META:
             message = "Cannot inplace into non-meta tensor with meta tensor argument"
@@ -82,8 +86,7 @@ class Wrappers:
         return function(prototype.head(wrapper_name(operator.schema)), statements)
 
     def _kernel_call(self, registration: Registration, prototype: Prototype) -> list[str]:
-        operator, _, kernel, _, hook = registration
-        assert kernel
+        operator, hook = registration.operator, registration.native_aot
         statements = []
         if self._guards:
             schema = operator.schema
@@ -93,14 +96,18 @@ class Wrappers:
             result = Names(prototype).fresh("_result")
             handled = handles_call(hook, comma_list(prototype.names, result))
             statements.append(branch(f"{prototype.returns} {result}; {handled}", [f"return {result};"]))
+        return [*statements, f"return {self._plain_call(registration, prototype)};"]
+
+    def _plain_call(self, registration: Registration, prototype: Prototype) -> str:
+        operator, kernel = registration.operator, registration.kernel
+        assert kernel
         arguments = prototype.names
         if operator.schema.signature.has_symint and not kernel.takes_symint:
             arguments = forward(prototype, self._lowering.dispatcher(operator, symint=False))
         callee = f"{kernel.scope}::{kernel.name}"
         if operator.has_ambiguous_kernel:
             callee = kernel_address(operator, kernel, self._lowering)
-        statements.append(f"return {callee}({arguments});")
-        return statements
+        return f"{callee}({arguments})"
 
     def _device_check(self, operator: Operator, prototype: Prototype, label: str) -> list[str]:
         """The label ends up in the message about mixed devices, which users search for."""

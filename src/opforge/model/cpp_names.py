@@ -80,6 +80,11 @@ def struct_name(identifier: str) -> str:
     return f"op_{identifier}" if is_taken else identifier
 
 
+def kernel_name(name: str) -> str:
+    """That of a kernel which is named after its operator."""
+    return f"op_{name}" if name in ("Tensor", "Scalar", "int64_t") or objection(name) else name
+
+
 def function_name(stem: str) -> str:
     """That of an operator's functions in a library's namespace."""
     return f"op_{stem}" if stem in _BESIDE_FUNCTIONS or objection(stem) else stem

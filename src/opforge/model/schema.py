@@ -6,7 +6,7 @@ import re
 from functools import cache
 from typing import Final, Literal
 
-from opforge.model.cpp_names import objection, struct_name
+from opforge.model.cpp_names import kernel_name, struct_name
 from opforge.model.types import Argument
 
 Kind = Literal["functional", "inplace", "out", "mutable"]
@@ -120,7 +120,9 @@ class Schema:
     """For `aten::add_.Tensor`: `stem` is `add_`, `root` is `add`, `key` is `add_.Tensor`."""
 
     __slots__ = (
+        "cpp_name",
         "cpp_stem",
+        "header",
         "identifier",
         "key",
         "kind",
@@ -150,6 +152,11 @@ class Schema:
         # Its C++ names are made from these, which have a prefix where two namespaces would meet.
         self.cpp_stem: Final[str] = cpp_prefix + stem
         self.identifier: Final[str] = f"{self.cpp_stem}_{overload_name}" if overload_name else self.cpp_stem
+        # Its kernel's name where the entry gives none.
+        self.cpp_name: Final[str] = kernel_name(f"{self.cpp_stem}_out" if signature.outs else self.cpp_stem)
+        # How its files in `ATen/ops` start. `add_native.h` is `add`'s, so outside ATen such a name gives way.
+        gives_way = self.namespace != ATEN and HEADER_SUFFIX.search(root)
+        self.header: Final[str] = f"{root}_op" if gives_way else root
         # Its struct in `_ops`.
         self.struct: Final[str] = struct_name(self.identifier)
         # Without the namespace, as a `TORCH_LIBRARY` block takes it.
@@ -171,19 +178,6 @@ class Schema:
     @property
     def returns(self) -> tuple[Argument, ...]:
         return self.signature.returns
-
-    @property
-    def cpp_name(self) -> str:
-        """Its kernel's name where the entry gives none."""
-        name = f"{self.cpp_stem}_out" if self.signature.outs else self.cpp_stem
-        return f"op_{name}" if objection(name) or name in ("Tensor", "Scalar", "int64_t") else name
-
-    @property
-    def header(self) -> str:
-        """How its files in `ATen/ops` start. `add_native.h` is `add`'s, so outside ATen such a name gives way."""
-        return (
-            self.root if self.namespace == ATEN or not HEADER_SUFFIX.search(self.root) else f"{self.root}_op"
-        )
 
     def variant(self, stem: str, overload_name: str, signature: Signature) -> Schema:
         """Another operator of its namespace."""

@@ -54,7 +54,9 @@ class Lowering:
         """The arguments in the schema's order, as the dispatcher passes them."""
         signature = operator.schema.signature
         symint = symint and signature.has_symint
-        key = signature, symint, operator.use_const_ref_for_mutable_tensors, operator.is_structured
+        # Spelled out, as every emitter comes here for every operator.
+        is_structured = operator.structured or operator.structured_delegate is not None
+        key = signature, symint, operator.use_const_ref_for_mutable_tensors, is_structured
         prototype = self._dispatcher.get(key)
         if prototype is None:
             dialect = self.dialect(operator, "dispatcher", symint)
