@@ -18,6 +18,15 @@ from tests.trees import real_operators
 
 LIBRARY = "mylib"
 BATCH = 1000
+# PyTorch's own operators use each helper of its templates. Without them, these do, or the compiler would warn.
+USING_HELPERS = """\
+- func: zq_each_(Tensor(a!)[] self) -> ()
+  dispatch: {CPU: zq_each_}
+  autogen: zq_each, zq_each.out
+- func: zq_one_(Tensor(a!) self) -> Tensor(a!)
+  dispatch: {CPU: zq_one_}
+  autogen: zq_one, zq_one.out
+"""
 
 
 def accepted(entries, folder, before=""):
@@ -56,7 +65,7 @@ def steps(in_aten, in_library, folder, compiler):
         for entry in in_library
         if taken.isdisjoint(n.rstrip("_") for n in re.findall(r"::(\w+)", entry))
     ]
-    text = "".join(accepted(in_aten + apart, folder, real_operators(VERSION)))
+    text = "".join(accepted([USING_HELPERS, *in_aten, *apart], folder, real_operators(VERSION)))
     aten = Aten(text, folder, compiler)
     yield from aten.steps()
     operators = check(write(folder, text))[0].operators

@@ -93,6 +93,8 @@ def test_a_namespace_named_as_a_c_function(opforge, tmp_path):
 def distinct(path, number):
     """Its entries, with a name of their own where others have theirs too, and in the one library."""
     text = re.sub(r"\b(f|k|glaze|ripple|peel|crest|hop)(?=\b|_)", rf"\g<1>{number}x", path.read_text())
+    # The one scalar function that the compiler is given.
+    text = text.replace("Generic: swell", "Generic: first")
     return (
         text
         if path.stem == "one_name_in_two_namespaces"
