@@ -16,7 +16,7 @@ EDITS = [
         '(m, "mul.Typo"',
         'missing: kernel of "mul.Tensor" for aten,Autograd',
     ),
-    ("VariableType_?.cpp", '    "_aminmax",\n', "", 'missing: fallback of "_aminmax"'),
+    ("VariableType_?.cpp", '  "_aminmax",\n', "", 'missing: fallback of "_aminmax"'),
     ("VariableType_?.cpp", "(aten, AutogradCUDA,", "(aten, AutogradCPU,", "for aten,AutogradCPU"),
     ("ADInplaceOrViewType_?.cpp", '(m, "zq_peel"', '(m, "t"', 'unexpected: kernel of "t"'),
     ("TraceType_?.cpp", '  {"conv2d"},\n', "", 'missing: kernel of "conv2d" for aten,Tracer'),
@@ -33,7 +33,7 @@ EDITS = [
         "AbsBackward0 : public Node",
     ),
     ("Functions.h", "TORCH_API AcosBackward0()", "AcosBackward0()", "on Windows, AcosBackward0"),
-    ("Functions.cpp", "OPFORGE_NODE(ZqFadeBackward0,", "OPFORGE_NODE(Other,", "ZqFadeBackward0::apply"),
+    ("Functions.cpp", "ZqFadeBackward0::apply(", "Other::apply(", "ZqFadeBackward0::apply"),
     (
         "ViewFuncs.h",
         "#define ZQ_PEEL_VIEW_FUNC_AVAILABLE",
