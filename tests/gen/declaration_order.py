@@ -18,6 +18,8 @@ def headers_of_both(aten, folder, *flags):
 
 
 def declarations(text):
+    """torchgen takes a ufunc's two keys from a set, so their order changes from run to run."""
+    text = re.sub(r"(structured_ufunc_\w+)_C(PU|UDA)\b", r"\1", text)
     return re.findall(r"(?m)^(?:struct )?TORCH_\w*API .*", text)
 
 
