@@ -1,6 +1,12 @@
 from tests.gen.declaration_order import assert_same_order, headers_of_both
 from tests.trees import INVENTED, make_checkout
 
+# Were a ufunc the first to use these keys, torchgen would order them at random for the whole file.
+FIRST = """
+- func: zq_first(Tensor self) -> Tensor
+  dispatch:
+    CPU, CUDA: zq_first
+"""
 # The keys stand in another order than that of their first use, and the variants than that of a group.
 WITH_XPU = """
 - func: zq_swell_(Tensor(a!) self) -> Tensor(a!)
@@ -23,4 +29,4 @@ WITH_XPU = """
 
 
 def test_kernels_are_declared_in_torchgens_order(tmp_path):
-    assert_same_order(headers_of_both(make_checkout(tmp_path, INVENTED + WITH_XPU), tmp_path))
+    assert_same_order(headers_of_both(make_checkout(tmp_path, FIRST + INVENTED + WITH_XPU), tmp_path))
