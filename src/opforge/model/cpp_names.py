@@ -34,6 +34,8 @@ _DOUBTFUL_VARIABLE = re.compile(
 )
 # What the file that holds the kernels of generated variants must define. ATen's template does.
 VARIANT_HELPERS: Final = ("clone_arg", "copy_arg", "resize_out_helper")
+# Kernels and their declarations name these without a namespace.
+TYPES_BESIDE_KERNELS: Final = ("Tensor", "Scalar", "int64_t")
 # Generated code starts names with these, which a class would hide. ATen has an operator `std`, hence `::std`.
 _ROOTS = frozenset({"at", "c10", "opforge", "torch", "int64_t"})
 # A member cannot have the name of its struct.
@@ -82,7 +84,7 @@ def struct_name(identifier: str) -> str:
 
 def kernel_name(name: str) -> str:
     """That of a kernel which is named after its operator."""
-    return f"op_{name}" if name in ("Tensor", "Scalar", "int64_t") or objection(name) else name
+    return f"op_{name}" if name in TYPES_BESIDE_KERNELS or objection(name) else name
 
 
 def function_name(stem: str) -> str:

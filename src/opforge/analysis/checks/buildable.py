@@ -7,7 +7,7 @@ from functools import cache
 
 from opforge.analysis.draft import Context, Draft, Purpose
 from opforge.diagnostics import Span
-from opforge.model.cpp_names import TAKEN_NAMES, VARIANT_HELPERS
+from opforge.model.cpp_names import TAKEN_NAMES, TYPES_BESIDE_KERNELS, VARIANT_HELPERS
 from opforge.model.dispatch import Kernel
 from opforge.model.model import Model
 from opforge.model.operator import Operator
@@ -33,24 +33,26 @@ def hides_member_of_at(kernel: Kernel) -> bool:
 
 
 def _faults(model: Model, purpose: Purpose) -> Iterator[_Fault]:
-    is_mixed = (
-        len({operator.schema.namespace for operator in model.operators} - {ATEN}) > 0 and not model.library
-    )
     sound = set()
     for operator in model.operators:
         if operator.is_generated:
             continue
         yield from _kernel_faults(operator)
         # `check_library` has seen to a library's types. Beside other namespaces, only ATen can be at fault.
-        is_atens = operator.schema.namespace == ATEN or (is_mixed and purpose is Purpose.ATEN)
+        is_atens = operator.schema.namespace == ATEN or purpose is Purpose.ATEN
         if is_atens and (form := (operator.schema.signature, operator.is_method)) not in sound:
             faults = list(_type_faults(operator))
             yield from faults
             if not faults:
                 sound.add(form)
+    if not model.library:
+        yield from _functionalization_faults(model, purpose)
+
+
+def _functionalization_faults(model: Model, purpose: Purpose) -> Iterator[_Fault]:
     rewritten = [view for group in model.views if not group.decomposes for view in group.aliasing_members]
     rewritten += (mutation.operator for mutation in model.mutations)
-    for operator in () if model.library else rewritten:
+    for operator in rewritten:
         for tensor in operator.schema.signature.tensors:
             if (
                 tensor.type is not TENSOR
@@ -59,7 +61,7 @@ def _faults(model: Model, purpose: Purpose) -> Iterator[_Fault]:
             ):
                 message = f"ATen cannot functionalize '{operator.schema.key}', as it takes a '{tensor.type}'"
                 yield operator.argument_span(tensor), message, None
-    for mutation in () if model.library else model.mutations:
+    for mutation in model.mutations:
         for written in mutation.operator.schema.signature.mutated:
             if written.type.unsized not in (TENSOR, TENSOR_LIST) and (
                 mutation.registered or purpose is Purpose.ATEN
@@ -71,7 +73,7 @@ def _faults(model: Model, purpose: Purpose) -> Iterator[_Fault]:
 def _kernel_faults(operator: Operator) -> Iterator[_Fault]:
     for kernel in operator.kernels.values():
         outer = kernel.scope.partition("::")[0]
-        if hides_member_of_at(kernel) or kernel.name in ("Tensor", "Scalar", "int64_t"):
+        if hides_member_of_at(kernel) or kernel.name in TYPES_BESIDE_KERNELS:
             message = f"the kernel '{kernel.name}' would hide something of that name in PyTorch's C++"
             yield operator.origin.value("dispatch", kernel.name), message, "rename it"
         elif outer != "at" and outer in TAKEN_NAMES["global"]:
@@ -80,24 +82,16 @@ def _kernel_faults(operator: Operator) -> Iterator[_Fault]:
 
 
 def _type_faults(operator: Operator) -> Iterator[_Fault]:
-    for index, argument in enumerate(operator.schema.arguments):
-        if operator.is_method and holds_list(argument.type):
-            yield (
-                operator.origin.argument(index),
-                f"a method cannot take a '{argument.type}'",
-                "remove 'method'",
-            )
-        elif not _is_argument(argument.type):
-            yield operator.origin.argument(index), f"ATen's C++ cannot take a '{argument.type}'", None
-    for index, result in enumerate(operator.schema.returns):
-        if operator.is_method and holds_list(result.type):
-            yield (
-                operator.origin.result(index),
-                f"a method cannot return a '{result.type}'",
-                "remove 'method'",
-            )
-        elif not _is_result(result.type):
-            yield operator.origin.result(index), f"ATen's C++ cannot return a '{result.type}'", None
+    schema, origin = operator.schema, operator.origin
+    for verb, values, span, fits in (
+        ("take", schema.arguments, origin.argument, _is_argument),
+        ("return", schema.returns, origin.result, _is_result),
+    ):
+        for index, value in enumerate(values):
+            if operator.is_method and holds_list(value.type):
+                yield span(index), f"a method cannot {verb} a '{value.type}'", "remove 'method'"
+            elif not fits(value.type):
+                yield span(index), f"ATen's C++ cannot {verb} a '{value.type}'", None
 
 
 @cache
@@ -112,7 +106,7 @@ def holds_list(type: Type) -> bool:
 
 @cache
 def _is_argument(type: Type) -> bool:
-    if type.core not in ATEN_TYPES and type.core != "complex":
+    if not _is_result(type):
         return False
     given = type.required
     return not type.has_symint or given.depth == 0 or given.element.depth == 0

@@ -10,6 +10,7 @@ from functools import cache
 from typing import Final, NamedTuple
 
 from opforge.diagnostics import Diagnostics
+from opforge.lowering.cpp.prototypes import free_name
 from opforge.model.cpp_names import TAKEN_NAMES, objection, variable_name
 from opforge.model.operator import Operator
 from opforge.model.schema import Schema, Signature
@@ -132,8 +133,7 @@ def _lower(signature: Signature) -> tuple[tuple[CValue, ...], tuple[CValue, ...]
     for name, type, source in wanted:
         if type is None:
             return None
-        while name in taken:
-            name += "_"
+        name = free_name(name, taken)
         taken.add(name)
         values.append(CValue(name, type, source))
     count = len(signature.arguments)
