@@ -28,6 +28,8 @@ _GENERATED = (
     ),
     "torch/testing/_internal/generated",
 )
+# The headers beside these are checked in.
+_SHIM_SOURCES = "torch/csrc/inductor/aoti_torch/generated/c_shim_*.cpp"
 # CMake passes these to the shell as they are, or splits a list at them.
 _UNSAFE = re.compile(r"""[\x00-\x1f;"'`$#&|<>()\[\]\\*?]""")
 
@@ -100,6 +102,7 @@ def _generated(root: Path) -> Iterator[Path]:
     for folder in own_folders:
         if folder.is_dir() and not folder.is_symlink():
             yield from (folder, *folder.rglob("*"))
+    yield from (path for path in root.glob(_SHIM_SOURCES) if MARK.encode() in path.read_bytes())
     # Some templates leave no place for a mark. Such a file is ours if the last run was.
     was_last = (root / _GENERATED[0] / "opforge").is_dir()
     for name in _GENERATED:
