@@ -42,6 +42,9 @@ def adopted_commands(build):
     """The very commands that an adopted build has."""
     script = build / "commands.cmake"
     script.write_text(
+        "cmake_minimum_required(VERSION 3.18)\n"
+        # A script has no targets for the launcher to be put on.
+        "set_property(GLOBAL PROPERTY OPFORGE_LAUNCHER done)\n"
         f'include("{ROOT}/src/opforge/adoption/build.cmake")\n'
         f'opforge_commands("{sys.executable}" "{Path(yaml.__file__).parents[1]}")\n'
         'message("${OPFORGE_GEN}\\n${OPFORGE_AUTOGRAD}")\n'

@@ -10,7 +10,7 @@ from functools import partial
 import opforge
 from opforge.cli.gen_plan import Plan, Text
 from opforge.diagnostics import Diagnostics, OpforgeError
-from opforge.output.cache import Cache, content_key
+from opforge.output.cache import Cache, content_key, stamps
 from opforge.releases.locate import Aten, find_shim_list
 from opforge.targets.aten.families import PARTS
 
@@ -24,9 +24,9 @@ def cached_plan(options: Namespace, aten: Aten, diagnostics: Diagnostics) -> Pla
     # Such a run changes its own input.
     if options.update_aoti_c_shim or not parts:
         return None
-    key = _key(options, aten)
-    cache, found = Cache(options.cache, key), Diagnostics()
     try:
+        key = _key(options, aten)
+        cache, found = Cache(options.cache, key), Diagnostics()
         with cache.locked():
             if plan := _load(cache, parts, options.dry_run):
                 return plan
@@ -54,9 +54,10 @@ def _key(options: Namespace, aten: Aten) -> bytes:
         ),
         (options.native_aot_ops_dir or aten.native_aot) if aten.release.native_aot else None,
         *(os.path.join(shims, f"c_shim_{name.lower()}.h") for name in (*aten.release.shim_backends, "aten")),
-        os.path.dirname(opforge.__file__),
     )
-    return content_key((aten.release.name, flags), filter(None, paths))
+    return content_key(
+        (aten.release.name, flags, stamps(os.path.dirname(opforge.__file__))), filter(None, paths)
+    )
 
 
 def _fill(cache: Cache, options: Namespace, aten: Aten, diagnostics: Diagnostics) -> object:

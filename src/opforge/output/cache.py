@@ -25,12 +25,17 @@ def content_key(words: object, paths: Iterable[str]) -> bytes:
     return digest.digest()
 
 
+def stamps(folder: str) -> list[tuple[str, int, int]]:
+    """What Python takes for the identity of a module, of each file. It is quicker to get than their bytes."""
+    return [(file, (status := os.stat(file)).st_mtime_ns, status.st_size) for file in _files(folder)]
+
+
 def _files(path: str) -> Iterator[str]:
     if not os.path.isdir(path):
         yield path
     for folder, folders, names in os.walk(path):
         folders[:] = sorted(name for name in folders if name != "__pycache__")
-        yield from (os.path.join(folder, name) for name in sorted(names))
+        yield from [f"{folder}/{name}" for name in sorted(names)]
 
 
 class Cache:
