@@ -4,6 +4,7 @@
 #include <ATen/NativeFunctions.h>
 
 #include "PrivateUse1NativeFunctions.h"
+#include "opforge/Iterator.h"
 
 namespace pebble {
 namespace {
@@ -96,6 +97,20 @@ at::Tensor& Kernels::mul_out(const at::Tensor& self, const at::Tensor& other, at
 at::Tensor& Kernels::mm_out(const at::Tensor& self, const at::Tensor& mat2, at::Tensor& out) {
   at::Tensor result = on_host(out);
   at::mm_out(result, on_host(self), on_host(mat2));
+  return out;
+}
+
+void Kernels::neg_out_meta(at::meta::structured_neg& op, const at::Tensor& self) {
+  TORCH_CHECK(self.scalar_type() == at::kFloat, "pebble negates only float32");
+  op.build_borrowing_unary_op(op.maybe_get_output(0), self);
+}
+
+at::Tensor& Kernels::neg_out(const at::Tensor&, at::Tensor& out) {
+  opforge::iterator_of(out).for_each([](char** data, const int64_t* strides, int64_t count) {
+    for (int64_t i = 0; i < count; ++i) {
+      *reinterpret_cast<float*>(data[0] + i * strides[0]) = -*reinterpret_cast<float*>(data[1] + i * strides[1]);
+    }
+  });
   return out;
 }
 

@@ -20,3 +20,8 @@ structured:
   - add.out
   - mul.out
   - mm.out
+  - neg.out
+
+# This one has a meta function of the device's own.
+meta:
+  - neg.out

@@ -78,4 +78,18 @@ Tensor swish_cpu(const Tensor& self, double beta) {
   return result;
 }
 
+// An absent tensor comes from Python as nothing, and from a formula as an undefined one.
+Tensor scaled_sum(at::TensorList tensors, const std::optional<Tensor>& scale) {
+  TORCH_CHECK(!tensors.empty(), "scaled_sum: the list is empty");
+  Tensor sum = tensors[0].clone();
+  for (const Tensor& tensor : tensors.slice(1)) {
+    sum.add_(tensor);
+  }
+  return scale && scale->defined() ? sum.mul(*scale) : sum;
+}
+
+Tensor rotate(const Tensor& self, const Tensor& angle) {
+  return self.mul(angle.mul(c10::complex<double>(0, 1)).exp());
+}
+
 } // namespace custom_ops::native

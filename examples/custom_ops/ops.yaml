@@ -1,5 +1,5 @@
 # One operator of each kind. To build them:
-#   opforge build ops.yaml kernels.cpp rules.py -o build
+#   opforge build ops.yaml derivatives.yaml formulas.h kernels.cpp rules.py -o build
 
 # Computes `self + alpha * other`.
 - func: custom_ops::axpy(Tensor self, Tensor other, Scalar alpha=1) -> Tensor
@@ -38,3 +38,15 @@
 - func: custom_ops::swish(Tensor self, float beta=1.0) -> Tensor
   dispatch:
     CPU: swish_cpu
+
+# The sum of tensors of one size, times `scale` if that is given.
+- func: custom_ops::scaled_sum(Tensor[] tensors, Tensor? scale=None) -> Tensor
+  dispatch:
+    CompositeExplicitAutograd: scaled_sum
+  autocast: fp32
+
+# Turns each complex number by a real angle.
+- func: custom_ops::rotate(Tensor self, Tensor angle) -> Tensor
+  dispatch:
+    CompositeExplicitAutograd: rotate
+  tags: pointwise

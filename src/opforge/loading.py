@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection
 
+from opforge.analysis.checks.names import check_across_namespaces
 from opforge.analysis.checks.runtime_rules import refusals
 from opforge.analysis.checks.tags import reconcile_tags
 from opforge.analysis.draft import Context, Purpose
@@ -12,6 +13,7 @@ from opforge.analysis.pipeline import analyse
 from opforge.diagnostics import Diagnostic, Diagnostics, Source, Span, fail
 from opforge.model.declarations import Declarations
 from opforge.model.model import Model
+from opforge.model.operator import Operator
 from opforge.model.schema import ATEN, Schema
 from opforge.releases.locate import Aten, default_aten_folder, find_release
 from opforge.releases.profiles import RELEASES, Release
@@ -67,7 +69,7 @@ def load_model(
 
 
 def load_file(
-    path: str,
+    path: str | Source,
     tags_path: str | None,
     version: str | None,
     diagnostics: Diagnostics,
@@ -75,7 +77,63 @@ def load_file(
     ignored_keys: Collection[str] = (),
 ) -> tuple[Model, Release]:
     """As `load_model`, for a file that may stand anywhere. What the user did not give is looked for."""
-    declarations = read_operators(read_source(path), diagnostics)
+    context = _context(path, tags_path, version, diagnostics, purpose, ignored_keys)
+    model = analyse(context)
+    diagnostics.raise_on_errors()
+    return model, context.release
+
+
+def load_libraries(
+    path: str,
+    tags_path: str | None,
+    version: str | None,
+    diagnostics: Diagnostics,
+    ignored_keys: Collection[str] = (),
+) -> tuple[list[Model], Release]:
+    """As `load_file`, with a library for each of the file's namespaces."""
+    context = _context(path, tags_path, version, diagnostics, Purpose.LIBRARY, ignored_keys)
+    return _by_namespace(context), context.release
+
+
+def load_checked(
+    path: str, tags_path: str | None, version: str | None, diagnostics: Diagnostics
+) -> tuple[list[Model], Release]:
+    """A file with nothing of ATen's is a package's, and has a model for each namespace. Any other has one."""
+    context = _context(path, tags_path, version, diagnostics, Purpose.CHECK, ())
+    if all(operator.schema.namespace != ATEN for operator in context.declarations.operators):
+        return _by_namespace(context), context.release
+    model = analyse(context)
+    diagnostics.raise_on_errors()
+    return [model], context.release
+
+
+def _by_namespace(context: Context) -> list[Model]:
+    declared = context.declarations.operators
+    first = next((each.schema.namespace for each in declared if each.schema.namespace != ATEN), ATEN)
+    by_namespace: dict[str, list[Operator]] = {first: []}
+    for operator in declared:
+        # The first library reports those that have no namespace.
+        namespace = operator.schema.namespace
+        by_namespace.setdefault(first if namespace == ATEN else namespace, []).append(operator)
+    models = [
+        analyse(context._replace(declarations=context.declarations._replace(operators=operators)))
+        for operators in by_namespace.values()
+    ]
+    check_across_namespaces((each for model in models for each in model.operators), context.diagnostics)
+    context.diagnostics.raise_on_errors()
+    return models
+
+
+def _context(
+    file: str | Source,
+    tags_path: str | None,
+    version: str | None,
+    diagnostics: Diagnostics,
+    purpose: Purpose,
+    ignored_keys: Collection[str],
+) -> Context:
+    source = read_source(file) if isinstance(file, str) else file
+    path, declarations = source.path, read_operators(source, diagnostics)
     beside = os.path.join(os.path.dirname(path), "tags.yaml")
     tags_path = tags_path or (beside if os.path.isfile(beside) else None)
     installed = default_aten_folder()
@@ -92,9 +150,7 @@ def load_file(
         message = "its tags are not checked: no tags.yaml is beside it, and PyTorch is not installed"
         diagnostics.add(Diagnostic("note", path, message, "name a tags file with --tags"))
     tags = _tags(tags_path, declarations, diagnostics) if tags_path else None
-    model = analyse(Context(path, declarations, tags, release, purpose, frozenset(ignored_keys), diagnostics))
-    diagnostics.raise_on_errors()
-    return model, release
+    return Context(path, declarations, tags, release, purpose, frozenset(ignored_keys), diagnostics)
 
 
 def _tags(path: str, declarations: Declarations, diagnostics: Diagnostics) -> tuple[str, ...] | None:

@@ -6,6 +6,7 @@ import os
 
 from opforge.analysis.autograd.table import derive
 from opforge.analysis.checks.formulas import check_entries
+from opforge.analysis.checks.library import sole_namespace
 from opforge.diagnostics import Diagnostics
 from opforge.model.configuration import Selection
 from opforge.model.derivatives import Derivatives
@@ -31,6 +32,11 @@ def load_derivatives(
     trained: Selection | None = None,
 ) -> Derivatives:
     """Raises OpforgeError with every fault. Without an autograd folder, pass `OperatorLists()`."""
+    # Only a build of PyTorch selects operators, and it takes any namespace for its own.
+    if trained is None and sole_namespace(model.operators):
+        from opforge.loading_library import load_formulas
+
+        return load_formulas(path, model, release, diagnostics)
     entries = read_derivatives(read_source(path), diagnostics)
     check_entries(entries, model, lists, diagnostics)
     diagnostics.raise_on_errors()

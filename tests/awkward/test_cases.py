@@ -44,9 +44,9 @@ def test_a_refusal_comes_from_check_and_the_other_commands_agree(name, opforge, 
     aten, out = make_checkout(tmp_path, case(name).read_text()), tmp_path / "out"
     for command in ("gen", "-s", aten, "-d", out), ("bind", "c", "-s", aten, "-o", out):
         assert messages(opforge(*command, status=1), "error") == errors
-    assert errors[0] in messages(
-        opforge("build", case(name), "--sources-only", "-o", out, status=1), "error"
-    ) or ("::" not in case(name).read_text() or name == "one_c_symbol_for_two")
+    for package in (), ("--package", "mine._ops"):
+        built = opforge("build", case(name), *package, "--sources-only", "-o", out, status=1)
+        assert errors[0] in messages(built, "error") or "::" not in case(name).read_text()
     assert not out.exists()
 
 

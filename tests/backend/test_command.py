@@ -1,5 +1,7 @@
+import shutil
 import subprocess
 import sys
+import textwrap
 
 import pytest
 
@@ -48,12 +50,12 @@ def test_other_ways_to_save_the_file_give_the_same_stubs(tmp_path, backend):
     ("text", "messages"),
     [
         (
-            f"{HEAD}supported:\n- abs\n- cumsun\n- bitwise_and\ncustom: []\n",
+            f"{HEAD}supported:\n- abs\n- cumsun\n- bitwise_and\nquant: []\n",
             [
                 "ops.yaml:5:3: error: unknown operator 'cumsun'",
                 "'cumsum'",
                 "bitwise_and.Tensor",
-                "7:1: error: unknown key 'custom'",
+                "7:1: error: unknown key 'quant'",
             ],
         ),
         (
@@ -93,3 +95,80 @@ def test_missing_data_is_blamed_on_this_commands_own_flag(backend):
     message = backend(f"{HEAD}supported: [abs]\n", "--aten", "nowhere", status=1)
     assert "nowhere: error: no such folder" in message
     assert "help: --aten names the folder" in message
+
+
+DEVICE = "backend: PrivateUse1\ncpp_namespace: acme\n"
+MEMORY = "empty.memory_format, empty_strided, resize_, copy_"
+OWN = "- func: acme::halve(Tensor x) -> Tensor\n  dispatch:\n    PrivateUse1: halve_on_device\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"{DEVICE}fallback: gpu\n", "3:11: error: 'fallback' must be 'cpu', not 'gpu'"),
+        (f"{DEVICE}fallback: [cpu]\n", "3:11: error: 'fallback' must be text"),
+        (
+            f"{DEVICE}fallback: cpu\nsupported: [empty_strided, _copy_from]\n",
+            "3:11: error: the fallback needs the device's own 'empty.memory_format', 'resize_'\n",
+        ),
+        (f"{HEAD}fallback: cpu\nsupported: [{MEMORY}]\n", "3:11: error: the fallback copies the storages"),
+        (
+            f"{DEVICE}supported: [neg.out]\nmeta: [neg.out]\n",
+            "4:8: error: 'neg.out' is not under 'structured'",
+        ),
+        (f"{DEVICE}structured: [neg]\nmeta: [neg]\n", "help: list 'neg.out'"),
+        (
+            f"{DEVICE}supported:\n- neg.out:\n    structured: true\n",
+            "help: list the name under 'structured:'",
+        ),
+        (f"{DEVICE}custom: nowhere.yaml\n", "3:9: error: there is no operator file nowhere.yaml"),
+        (f"{DEVICE}custom: {{func: x}}\n", "3:9: error: 'custom' must name an operator file"),
+        (f"{DEVICE}custom:\n  - func: acme::f(Tensr x) -> Tensor\n", "ops.yaml:4:19: error: "),
+        (
+            f"{DEVICE}custom:\n- func: f(Tensor x) -> Tensor\n",
+            "4:9: error: a library's operators need a namespace",
+        ),
+        (f"{DEVICE}derivatives: d.yaml\n", "3:14: error: there are no operators under 'custom'"),
+        ("backend: Gravel\ncpp_namespace: gravel\nsupported: [neg]\n", "1:10: error: unknown backend"),
+    ],
+)
+def test_a_mistake_in_a_devices_keys_gets_its_line(tmp_path, backend, text, message):
+    assert message in backend(text, status=1)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_backend_with_no_operators_needs_no_key_yet(tmp_path, backend):
+    assert "warning: unknown backend 'Gravel'" in backend(
+        "backend: Gravel\ncpp_namespace: gravel\nsupported:\n"
+    )
+    assert not (tmp_path / "out").exists()
+
+
+def test_own_operators_get_the_sources_of_a_library(tmp_path, backend, opforge):
+    (tmp_path / "own.yaml").write_text(f"# Halves it.\n{OWN}")
+    (tmp_path / "formulas.yaml").write_text("- name: acme::halve(Tensor x) -> Tensor\n  x: grad * 0.5\n")
+    opforge("build", "own.yaml", "formulas.yaml", "--sources-only", "-o", "library", cwd=tmp_path)
+    expected = contents(tmp_path / "library/acme")
+    assert b"grad * 0.5" in expected["csrc/library.cpp"]
+    for custom in "custom: own.yaml\n", f"custom:\n{textwrap.indent(f'# Halves it.{chr(10)}{OWN}', '  ')}":
+        backend(f"{DEVICE}{custom}derivatives: formulas.yaml\nsupported: [neg]\n")
+        assert contents(tmp_path / "out/acme") == expected
+        shutil.rmtree(tmp_path / "out")
+
+
+@pytest.mark.parametrize("key", ["PrivateUse1", "XLA", "SparsePrivateUse1"])
+def test_a_library_checks_and_guards_any_backends_device(key, tmp_path, opforge):
+    (tmp_path / "own.yaml").write_text(OWN.replace("PrivateUse1", key))
+    opforge("build", "own.yaml", "--sources-only", "-o", ".", cwd=tmp_path)
+    source = (tmp_path / "acme/csrc/library.cpp").read_text()
+    assert f'common_device(_device, x, "wrapper_{key}_' in source and "OptionalDeviceGuard" in source
+
+
+def test_a_missing_meta_function_gets_its_signature(tmp_path, backend):
+    (tmp_path / "impl.cpp").write_text(
+        "at::Tensor& Ops::neg_out(const at::Tensor& self, at::Tensor& out) {}\n"
+    )
+    text = f"{DEVICE}class_name: Ops\nstructured: [neg.out]\nmeta: [neg.out]\n"
+    printed = backend(text, "--impl-path", "impl.cpp", status=1)
+    assert printed.startswith("ops.yaml:5:8: error: impl.cpp defines 0 of the 1 overloads of 'neg_out_meta'")
+    assert "void Ops::neg_out_meta(at::meta::structured_neg & op, const at::Tensor & self)" in printed

@@ -29,9 +29,14 @@ same(lambda x, y: (x[1:].mul_(y), x)[1])
 same(lambda x, y: x.relu())
 same(lambda x, y: (x[0].relu_(), x)[1])
 same(lambda x, y: torch.ops.aten.relu.out(x, out=x.new_empty(0)))
+same(lambda x, y: -x.t()[1:])
+same(lambda x, y: (x[:, 1].neg_(), x)[1])
+same(lambda x, y: torch.neg(x, out=x.new_empty(0)))
 
 x, y = a.to("pebble"), b.to("pebble")
 assert x[1, 2].item() == a[1, 2].item()
+with pytest.raises(RuntimeError, match="pebble negates only float32"):
+    x.double().neg_()
 with pytest.raises(RuntimeError, match="cannot be multiplied"):
     torch.mm(x, x)
 with pytest.raises(RuntimeError, match="doesn't match the broadcast shape"):

@@ -30,9 +30,9 @@ def test_backend_stubs_are_at_parity(corpus, tmp_path, opforge, name):
     )
 
 
-def test_the_npu_projects_own_keys_are_named(corpus, tmp_path, opforge):
+def test_the_npu_projects_list_is_pointed_to_the_importer_once(corpus, tmp_path, opforge):
     printed = opforge(
         "backend", "-s", corpus / "backends/npu_native_functions.yaml", "-o", tmp_path, status=1
     ).stderr
-    assert ":60:1: error: unknown key 'custom'" in printed
-    assert "keys of its own: 'func'" in printed
+    assert printed.count("error:") == 1
+    assert "the format of Ascend's torch_npu" in printed and "'opforge import FILE'" in printed

@@ -1,7 +1,10 @@
 import importlib
 import sys
+from pathlib import Path
 
 import pytest
+
+EXAMPLE = Path(__file__).parents[2] / "examples/custom_ops"
 
 
 @pytest.fixture(scope="session")
@@ -21,3 +24,32 @@ def import_built(opforge, pytestconfig, tmp_path_factory):
             sys.path.remove(str(output))
 
     return build
+
+
+@pytest.fixture(scope="session")
+def example(import_built):
+    sources = "ops.yaml", "derivatives.yaml", "formulas.h", "kernels.cpp", "rules.py"
+    return import_built("custom_ops", *(EXAMPLE / name for name in sources))
+
+
+@pytest.fixture
+def fresh_state():
+    import torch
+    import torch._inductor.config
+
+    torch.manual_seed(0)
+    torch.compiler.reset()
+    # A cached graph would hide a change to the library. The other two only save compile time.
+    settings = {"fx_graph_cache": False, "cpp.vec_isa_ok": False, "cpp_cache_precompile_headers": False}
+    with torch._inductor.config.patch(settings):
+        yield
+
+
+@pytest.fixture(scope="session")
+def twins(import_built, tmp_path_factory):
+    """With enough spare operators to fill a second shard."""
+    folder, operators = Path(__file__).parent / "twins", tmp_path_factory.mktemp("large") / "ops.yaml"
+    spare = "- func: twins::spare{}(Tensor x) -> Tensor\n  dispatch: {{CompositeExplicitAutograd: sin}}\n"
+    operators.write_text((folder / "ops.yaml").read_text() + "".join(map(spare.format, range(175))))
+    sources = "derivatives.yaml", "twins.h", "kernels.cpp"
+    return import_built("twins", operators, *(folder / name for name in sources))

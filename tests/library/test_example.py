@@ -2,31 +2,23 @@
 
 import ast
 import pydoc
+import warnings
+from functools import partial
 from pathlib import Path
 
 import pytest
 import torch
-import torch._inductor.config
+from torch import func
 from torch._dynamo.testing import CompileCounterWithBackend
 from torch.autograd import forward_ad
 from torch.testing import assert_close
 
-EXAMPLE = Path(__file__).parents[2] / "examples/custom_ops"
+pytestmark = pytest.mark.usefixtures("fresh_state")
 
 
-@pytest.fixture(scope="module")
-def ops(import_built):
-    return import_built("custom_ops", *(EXAMPLE / name for name in ("ops.yaml", "kernels.cpp", "rules.py")))
-
-
-@pytest.fixture(autouse=True)
-def fresh_state():
-    torch.manual_seed(0)
-    torch.compiler.reset()
-    # A cached graph would hide a change to the library. The other two only save compile time.
-    settings = {"fx_graph_cache": False, "cpp.vec_isa_ok": False, "cpp_cache_precompile_headers": False}
-    with torch._inductor.config.patch(settings):
-        yield
+@pytest.fixture
+def ops(example):
+    return example
 
 
 def matrix(rows=4, **options):
@@ -34,15 +26,20 @@ def matrix(rows=4, **options):
 
 
 SAMPLES = {
-    "axpy.default": lambda: ((matrix(), matrix(), 2.5), {}),
+    "axpy.default": lambda: ((matrix(requires_grad=True), matrix(requires_grad=True), 2.5), {}),
     "axpy_.default": lambda: ((matrix(), matrix()), {}),
     "axpy.out": lambda: ((matrix(), matrix(), 2), {"out": matrix()}),
     "update_average.default": lambda: ((matrix(), matrix(), 0.9, torch.tensor(0)), {}),
     "even_rows.default": lambda: ((matrix(),), {}),
     "distance.default": lambda: ((matrix(requires_grad=True), matrix()), {}),
-    "row_range.default": lambda: ((matrix(),), {}),
+    "row_range.default": lambda: ((matrix(requires_grad=True),), {}),
     "row_range.out": lambda: ((matrix(),), {"out0": torch.zeros(4), "out1": torch.zeros(4)}),
     "swish.default": lambda: ((matrix(requires_grad=True), 1.5), {}),
+    "scaled_sum.default": lambda: (([matrix(requires_grad=True), matrix()], matrix(requires_grad=True)), {}),
+    "rotate.default": lambda: (
+        (matrix(dtype=torch.cfloat, requires_grad=True), matrix(requires_grad=True)),
+        {},
+    ),
 }
 
 
@@ -86,10 +83,16 @@ class Stock:
         return torch.dist(x, y)
 
     def row_range(self, x):
-        return tuple(torch.aminmax(x, dim=1))
+        return x.amin(1), x.amax(1)
 
     def swish(self, x, beta=1.0):
         return x * torch.sigmoid(beta * x)
+
+    def scaled_sum(self, tensors, scale=None):
+        return sum(tensors) * (1 if scale is None else scale)
+
+    def rotate(self, x, angle):
+        return x * torch.complex(angle.cos(), angle.sin())
 
 
 class Everything(torch.nn.Module):
@@ -199,21 +202,20 @@ def test_a_write_through_a_view_spoils_a_saved_tensor(ops):
         loss.backward()
 
 
-@pytest.mark.parametrize("name", ["axpy", "even_rows", "row_range"])
-def test_backward_names_the_operator_that_has_none(ops, name):
+def test_backward_names_the_operator_that_has_none(ops):
     x = matrix(requires_grad=True)
-    result = ops.axpy(x, x) if name == "axpy" else getattr(ops, name)(x)[1]
-    with pytest.raises(RuntimeError, match=f"derivative for custom_ops::{name} is not implemented"):
-        (result.sum() + x.sum()).backward()
+    with pytest.raises(RuntimeError, match="derivative for custom_ops::even_rows is not implemented"):
+        (ops.even_rows(x).sum() + x.sum()).backward()
 
 
-@pytest.mark.parametrize("name", WRITES)
 @pytest.mark.parametrize("tracked", ["source", "target"])
-def test_backward_does_not_pass_a_write_in_silence(ops, name, tracked):
+def test_backward_does_not_pass_a_write_in_silence(ops, tracked):
     leaf = matrix(requires_grad=True)
     base, source = (matrix(), leaf) if tracked == "source" else (leaf * 2, matrix())
-    WRITES[name](ops, base[:2], source[:2])
-    with pytest.raises(RuntimeError, match=f"derivative for custom_ops::{name} is not implemented"):
+    with pytest.raises(RuntimeError, match=r"axpy.out\(\): functions with out=... arguments don't support"):
+        WRITES["axpy.out"](ops, base[:2], source[:2])
+    WRITES["update_average"](ops, base[:2], source[:2])
+    with pytest.raises(RuntimeError, match="derivative for custom_ops::update_average is not implemented"):
         (base.sum() + leaf.sum()).backward()
 
 
@@ -254,3 +256,126 @@ def test_the_package_documents_itself(ops):
         "average: torch.Tensor, sample: torch.Tensor, decay: float, steps: torch.Tensor | None=None"
     )
     assert ast.get_docstring(stub).endswith("adds one to `steps` if that is given.")
+
+
+# ---- Formulas, beside twins that are made of ATen's operators
+
+
+def doubles(*sizes, dtype=torch.double):
+    return torch.randn(*sizes, dtype=dtype)
+
+
+def axpy_in_place(ops, x, y):
+    return ops.axpy_(x.clone(), y.sin(), 2.5).square()
+
+
+def axpy_on_views(ops, x, y):
+    base = x.sin()
+    ops.axpy_(base[1:, ::2].t(), y[:2, :2], 0.5)
+    ops.axpy_(base[0], base[2])
+    return base.square()
+
+
+FUNCTIONS = {
+    "functional": lambda ops, x, y: ops.axpy(x.sin(), y, 2.5).square(),
+    "in place": axpy_in_place,
+    "on views": axpy_on_views,
+    "two results": lambda ops, x, y: torch.mul(*ops.row_range(x * y)),
+    "one of two results": lambda ops, x, y: ops.row_range(x * y)[1],
+    "list": lambda ops, x, y: ops.scaled_sum([x, y, x.sin()]).square(),
+    "list and optional": lambda ops, x, y: ops.scaled_sum([x, x.sin()], y),
+    "complex": lambda ops, x, y: torch.view_as_real(ops.rotate(torch.complex(x, x.sin()), y)),
+    "real to complex": lambda ops, x, y: torch.view_as_real(ops.rotate(x, y)),
+}
+TRANSFORMS = {
+    "grad": lambda f: func.grad(lambda x, y: f(x, y).sin().sum(), (0, 1)),
+    "vjp": lambda f: lambda x, y: func.vjp(f, x, y)[1](f(y, x)),
+    "jvp": lambda f: lambda x, y: func.jvp(f, (x, y), (y, x)),
+    "jacrev": lambda f: func.jacrev(f, (0, 1)),
+    "jacfwd": lambda f: func.jacfwd(f, (0, 1)),
+    "hessian": lambda f: func.hessian(lambda x, y: f(x, y).sum(), (0, 1)),
+    "vmap": lambda f: lambda x, y: func.vmap(f, (1, None))(torch.stack([x, y], 1), y),
+    "vmap of grad": lambda f: (
+        lambda x, y: func.vmap(TRANSFORMS["grad"](f))(torch.stack([x, y]), torch.stack([y, y]))
+    ),
+    "grad of vmap": lambda f: TRANSFORMS["grad"](TRANSFORMS["vmap"](f)),
+    "functionalize": lambda f: TRANSFORMS["grad"](func.functionalize(f)),
+}
+
+
+def leaves():
+    return doubles(3, 3).requires_grad_(), doubles(3, 3).requires_grad_()
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_formulas_match_finite_differences(ops, name):
+    function = partial(FUNCTIONS[name], ops)
+    assert torch.autograd.gradcheck(function, leaves(), check_forward_ad=True)
+    assert torch.autograd.gradgradcheck(function, leaves(), check_fwd_over_rev=True)
+
+
+def test_a_formula_for_complex_inputs_matches_finite_differences(ops):
+    inputs = doubles(3, dtype=torch.cdouble).requires_grad_(), doubles(3).requires_grad_()
+    assert torch.autograd.gradcheck(ops.rotate, inputs, check_forward_ad=True)
+    assert torch.autograd.gradgradcheck(ops.rotate, inputs)
+
+
+@pytest.mark.parametrize("transform", TRANSFORMS)
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_each_transform_agrees_with_the_twin(ops, capfd, name, transform):
+    x, y = doubles(3, 3), doubles(3, 3)
+    ours, theirs = (TRANSFORMS[transform](partial(FUNCTIONS[name], one)) for one in (ops, Stock()))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", ".*batching rule")
+        assert_close(ours(x, y), theirs(x, y))
+    assert "batching rule" not in capfd.readouterr().err
+
+
+class AllFormulas(torch.nn.Module):
+    def __init__(self, ops):
+        super().__init__()
+        self.ops = ops
+
+    def forward(self, x, y):
+        return [function(self.ops, x, y) for function in FUNCTIONS.values()]
+
+
+def with_gradients(function):
+    torch.manual_seed(0)
+    inputs = leaves()
+    results = function(*inputs)
+    return results, torch.autograd.grad(results, inputs, [torch.randn_like(one) for one in results])
+
+
+@pytest.mark.filterwarnings("ignore:Torchinductor does not support code generation for complex")
+@pytest.mark.parametrize("way", ["aot_eager", "inductor", "export"])
+def test_compiled_formulas_agree_with_the_twin(ops, way):
+    if way == "export":
+        compiled = torch.export.export(AllFormulas(ops), leaves()).module()
+    else:
+        compiled = torch.compile(AllFormulas(ops), fullgraph=True, backend=way)
+    assert_close(with_gradients(compiled), with_gradients(AllFormulas(Stock())))
+
+
+@pytest.mark.parametrize("transform", ["grad", "vmap", "jacfwd"])
+def test_a_transform_can_be_compiled(ops, transform):
+    def of_all(ops):
+        return TRANSFORMS[transform](lambda x, y: ops.rotate(ops.scaled_sum([x], ops.axpy(x, y)), y).real)
+
+    x, y = doubles(3, 3), doubles(3, 3)
+    assert_close(torch.compile(of_all(ops), fullgraph=True, backend="aot_eager")(x, y), of_all(Stock())(x, y))
+
+
+def test_compiled_autograd_traces_the_formulas(ops):
+    with torch._dynamo.compiled_autograd._enable(partial(torch.compile, backend="eager")):
+        ours = with_gradients(AllFormulas(ops))
+    assert_close(ours, with_gradients(AllFormulas(Stock())))
+
+
+@pytest.mark.parametrize(("tracked", "count"), [("tensors", 1), ("scale", 3), ("both", 4)])
+def test_only_what_the_needed_gradients_use_is_saved(ops, tracked, count):
+    tensors = [matrix(requires_grad=tracked != "scale") for _ in range(3)]
+    saved = []
+    with torch.autograd.graph.saved_tensors_hooks(saved.append, lambda _: None):
+        ops.scaled_sum(tensors, matrix(requires_grad=tracked != "tensors"))
+    assert len(saved) == count

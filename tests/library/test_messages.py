@@ -42,7 +42,7 @@ def build(opforge, tmp_path):
         ("- func: lib::f(Generator x) -> ()", "1:16: error: a library's operator cannot take a 'Generator'"),
         (
             "- func: lib::f(__torch__.torch.classes.a.B x) -> ()",
-            "1:16: error: a library's operator cannot take",
+            "1:9: error: no header among the sources defines the class 'B'",
         ),
         ("- func: lib::f(Tensor x) -> Any", "1:29: error: a library's operator cannot return a 'Any'"),
         (f"- func: lib::f(int size) -> int{CPU}", "2:3: error: 'f' takes no tensor to choose a backend by"),
@@ -114,6 +114,14 @@ def test_a_cuda_kernel_needs_cuda_or_can_be_left_out(build, tmp_path):
     for flags, declared in ([], True), (["--no-cuda"], False):
         build(text, "--sources-only", *flags)
         assert ("on_gpu" in (tmp_path / "out/lib/include/lib/kernels.h").read_text()) is declared
+
+
+def test_names_that_the_first_release_took_are_still_free(build, tmp_path):
+    (tmp_path / "_batching.py").write_text("")
+    entries = [
+        f"- func: lib::{name}(Tensor x) -> Tensor" for name in ("_complete", "_transforms", "_formulas")
+    ]
+    assert build("\n".join(entries), "_batching.py", "--sources-only") == ""
 
 
 def test_a_missing_compiler(build):

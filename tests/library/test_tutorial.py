@@ -9,8 +9,10 @@ from pathlib import Path
 
 import pytest
 
-MANUAL = (Path(__file__).parents[2] / "docs/custom-operators.md").read_text()
-TUTORIAL = MANUAL.partition("## Tutorial")[2].partition("\n## ")[0]
+from tests.stable.built import write_tutorial
+
+PAGE = Path(__file__).parents[2] / "docs/custom-operators.md"
+TUTORIAL = PAGE.read_text().partition("## Tutorial")[2].partition("\n## ")[0]
 BLOCKS = dict(re.findall(r"^```(\w+)\n(.*?)^```", TUTORIAL, re.M | re.S))
 
 
@@ -18,8 +20,7 @@ BLOCKS = dict(re.findall(r"^```(\w+)\n(.*?)^```", TUTORIAL, re.M | re.S))
 def folder(tmp_path_factory):
     path = tmp_path_factory.mktemp("tutorial") / "with space"
     path.mkdir()
-    for name, language in ("ops.yaml", "yaml"), ("kernels.cpp", "cpp"), ("rules.py", "python"):
-        (path / name).write_text(BLOCKS[language])
+    write_tutorial(PAGE, path)
     return path
 
 
@@ -34,7 +35,7 @@ def build(opforge, folder):
 
     first = run()
     assert first.stderr == ""
-    assert "compile kernels.cpp" in first.stdout and "[3/3] link" in first.stdout
+    assert "compile kernels.cpp" in first.stdout and "[4/4] link" in first.stdout
     return run
 
 

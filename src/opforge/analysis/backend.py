@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from opforge.analysis.fallback import plan_fallback
 from opforge.diagnostics import Diagnostics, did_you_mean
 from opforge.model.backend import Backend, BackendFile, BackendKernel, Mention
 from opforge.model.dispatch import BACKEND_KEYS, Kernel
@@ -22,8 +23,14 @@ def resolve_backend(file: BackendFile, model: Model, diagnostics: Diagnostics) -
     names = OperatorNames(model.operators)
     lists = {name: look_up(mentions, names, diagnostics) for name, mentions in file.lists.items()}
     if key not in BACKEND_KEYS:
-        fix = f"{did_you_mean(key, BACKEND_KEYS) or ''} A device that PyTorch has no key for takes 'PrivateUse1'"
-        diagnostics.error(span, f"unknown backend '{key}'", fix.strip())
+        near = did_you_mean(key, [each for each in BACKEND_KEYS if not each.startswith("Autograd")])
+        fix = f"{near or ''} A device that PyTorch has no key for takes 'PrivateUse1'"
+        # torchgen lets a new backend start so, before PyTorch has its key.
+        is_empty = not (
+            any(file.lists.values()) or file.fallback or file.custom or file.ir_gen or file.non_native
+        )
+        report = diagnostics.warning if is_empty else diagnostics.error
+        report(span, f"unknown backend '{key}'", fix.strip())
     elif key in model.registrations:
         diagnostics.error(span, f"ATen has {key} kernels of its own", "a new device takes 'PrivateUse1'")
     elif lists["autograd"] and autograd_key not in BACKEND_KEYS:
@@ -47,9 +54,25 @@ def resolve_backend(file: BackendFile, model: Model, diagnostics: Diagnostics) -
         dispatch_key: _registrations(own, lists["structured"], file.use_out_as_primary)
         for dispatch_key, own in kernels.items()
     }
-    return Backend(
-        key, file.cpp_namespace, class_name, file.device_guard, file.extra_headers, kernels, registrations
+    backend = Backend(
+        key,
+        file.cpp_namespace,
+        class_name,
+        file.device_guard,
+        file.extra_headers,
+        kernels,
+        registrations,
+        own_meta=[
+            kernel._replace(span=lists["meta"][name][1].span)
+            for name, kernel in zip(forward, kernels[key])
+            if name in lists["meta"]
+            and name in lists["structured"]
+            and kernel.registration.operator.structured
+        ],
     )
+    if file.fallback:
+        return backend._replace(fallback=plan_fallback(backend, file.fallback, model, diagnostics))
+    return backend
 
 
 def look_up(mentions: Sequence[Mention], names: OperatorNames, diagnostics: Diagnostics) -> _Listed:
@@ -84,6 +107,10 @@ def _check_lists(
         elif name in lists["supported"]:
             there = lists["supported"][name][1].span, "it is under 'supported' here"
             diagnostics.error(mention.span, f"'{mention.name}' is listed twice", related=there)
+    for name, (_, mention) in lists["meta"].items():
+        if name not in lists["structured"]:
+            message = f"'{mention.name}' is not under 'structured', so it has no meta function to replace"
+            diagnostics.error(mention.span, message)
     for name, (operator, mention) in lists["autograd"].items():
         group = model.group_of.get(name)
         for variant in group.members if group else [operator]:

@@ -19,6 +19,7 @@ from opforge.analysis.facts.library import plan_library
 from opforge.analysis.facts.mutations import plan_mutations
 from opforge.analysis.facts.registrations import resolve_registrations
 from opforge.analysis.facts.views import form_view_groups
+from opforge.analysis.vendor_keys import with_vendor_keys
 from opforge.model.model import Model
 
 PASSES: tuple[Callable[[Draft, Context], Draft], ...] = (
@@ -44,7 +45,7 @@ PASSES: tuple[Callable[[Draft, Context], Draft], ...] = (
 
 def analyse(context: Context) -> Model:
     """The model of every sound entry. It is only fit for a target if no error was reported."""
-    draft = Draft(Model())
+    draft, context = Draft(Model()), with_vendor_keys(context)
     for step in PASSES:
         draft = step(draft, context)
     return draft.model

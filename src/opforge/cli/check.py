@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from glob import escape, glob
 
-from opforge.analysis.draft import Purpose
 from opforge.cli.derivative_options import add_derivatives, load_bindings, load_table, own_folder
 from opforge.cli.file_options import add_file_options
 from opforge.diagnostics import Diagnostics, OpforgeError, Source, fail
-from opforge.loading import load_file
+from opforge.loading import load_checked
 from opforge.model.model import Model
 from opforge.model.schema import ATEN
 from opforge.syntax.files import read_source
@@ -39,14 +38,15 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
         # Its own list, so that one file's errors do not stop the checks of the next.
         found = Diagnostics()
         try:
-            model, release = load_file(path, options.tags, options.release, found, Purpose.CHECK)
-            if any(operator.schema.namespace != ATEN for operator in model.operators):
-                _warn_of_missing_shapes(model, path, found)
-            if options.derivatives:
-                load_table(options.derivatives, options.autograd_dir, model, release, found)
-                folder = own_folder(options.derivatives, options.autograd_dir)
-                if folder and os.path.isfile(os.path.join(folder, "deprecated.yaml")):
-                    load_bindings(folder, model, found)
+            models, release = load_checked(path, options.tags, options.release, found)
+            for model in models:
+                if any(operator.schema.namespace != ATEN for operator in model.operators):
+                    _warn_of_missing_shapes(model, path, found)
+                if options.derivatives:
+                    load_table(options.derivatives, options.autograd_dir, model, release, found, models)
+                    folder = own_folder(options.derivatives, options.autograd_dir)
+                    if folder and os.path.isfile(os.path.join(folder, "deprecated.yaml")):
+                        load_bindings(folder, model, found)
         except OpforgeError as error:
             found.extend(error.diagnostics)
         diagnostics.extend(found.in_order())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from argparse import ArgumentParser
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from opforge.diagnostics import Diagnostic, Diagnostics
@@ -35,13 +36,22 @@ def own_folder(path: str, given: str | None) -> str | None:
 
 
 def load_table(
-    path: str, folder: str | None, model: Model, release: Release, diagnostics: Diagnostics
+    path: str,
+    folder: str | None,
+    model: Model,
+    release: Release,
+    diagnostics: Diagnostics,
+    package: Sequence[Model] = (),
 ) -> Derivatives:
-    """`folder` is --autograd-dir. Raises OpforgeError with every fault."""
+    """`folder` is --autograd-dir, and `package` all the libraries of `model`'s file. Raises with every fault."""
     # Not at the top: most runs read no derivatives.
     from opforge.loading_autograd import load_derivatives, load_lists
     from opforge.model.operator_lists import OperatorLists
 
+    if len(package) > 1:
+        from opforge.loading_library import load_formulas
+
+        return load_formulas(path, model, release, diagnostics, package)
     folder = own_folder(path, folder) or default_autograd_folder()
     if folder is None and model.views:
         message = (

@@ -5,19 +5,18 @@ from __future__ import annotations
 import os
 from argparse import ArgumentParser, Namespace
 
-from opforge.analysis.checks.library import sole_namespace
 from opforge.analysis.configure import Flags, configure
-from opforge.analysis.draft import Purpose
 from opforge.cli.aten_options import add_source_path
 from opforge.cli.derivative_options import add_derivatives
 from opforge.cli.explain_autograd import autograd_sections
 from opforge.cli.file_options import add_file_options
 from opforge.diagnostics import Diagnostics, OpforgeError
-from opforge.emit.home import Home, aten_home, library_home
-from opforge.loading import load_file
+from opforge.emit.home import aten_home, library_home
+from opforge.loading import load_file, load_libraries
 from opforge.model.configuration import ShimLists
 from opforge.model.model import Model
 from opforge.model.operator import Operator
+from opforge.model.schema import ATEN
 from opforge.queries.description import added_code, describe, list_code, list_overloads
 from opforge.queries.explanation import explain, library_restricted_to, restricted_to
 from opforge.queries.names import find_operators
@@ -28,7 +27,7 @@ from opforge.syntax.shim_list import read_shim_lists
 from opforge.targets.aten import native_headers
 from opforge.targets.aten.build import Build
 from opforge.targets.aten.families import PARTS, families
-from opforge.targets.library import package
+from opforge.targets.library.package import Package, sources_only
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -49,44 +48,43 @@ def run(options: Namespace, diagnostics: Diagnostics) -> int:
         aten = find_aten(options.source_path, version, diagnostics)
         path, version = aten.operators, aten.release.name
     model, release = load_file(path, options.tags, version, diagnostics)
-    if sole_namespace(model.operators):
-        model = _as_library(path, options.tags, release) or model
-    found = find_operators(model.operators, options.name)
+    is_package = all(operator.schema.namespace != ATEN for operator in model.operators)
+    models = (is_package and _as_libraries(path, options.tags, release)) or [model]
+    found = find_operators([operator for each in models for operator in each.operators], options.name)
     if len(found) > 1:
         print(list_overloads(found))
         return 0
     [operator] = found
+    model = next(each for each in models if operator.schema.qualified in each.by_name)
     if model.library:
         home = library_home(model.library, release)
         group = model.group_of.get(operator.schema.qualified)
         # The variants of a structured operator share their meta function and their kernels.
         shown = group.members if group and operator.is_structured else [operator]
-        code = added_code(*(_library_texts(model, only, home, release) for only in (shown, [])))
+        code = added_code(*(_library_texts(model, only, release) for only in (shown, [])))
     else:
         home = aten_home(release)
         shim_list = find_shim_list(os.path.dirname(os.path.dirname(path)))
         shims = read_shim_lists(read_source(shim_list)) if shim_list else None
         code = added_code(*(_aten_texts(model, only, release, shims) for only in (operator, None)))
-    more = autograd_sections(operator, model, release, path, options, diagnostics)
+    more = autograd_sections(operator, model, models, release, path, options, diagnostics)
     print(describe(explain(operator, model, release), home.lowering, list(code), more))
     if options.code:
         print(f"\n{list_code(code)}")
     return 0
 
 
-def _as_library(path: str, tags: str | None, release: Release) -> Model | None:
+def _as_libraries(path: str, tags: str | None, release: Release) -> list[Model] | None:
     """None for a file that `build` refuses, which is still worth explaining."""
     try:
-        return load_file(path, tags, release.name, Diagnostics(), Purpose.LIBRARY)[0]
+        return load_libraries(path, tags, release.name, Diagnostics())[0]
     except OpforgeError:
         return None
 
 
-def _library_texts(model: Model, operators: list[Operator], home: Home, release: Release) -> dict[str, str]:
+def _library_texts(model: Model, operators: list[Operator], release: Release) -> dict[str, str]:
     """What `build` writes for those operators alone."""
-    model = library_restricted_to(model, operators)
-    cpp = package.headers(model, home) | package.sources(model, home, release)
-    return cpp | package.python_files(model, {}, None)
+    return sources_only(Package(model.library, [library_restricted_to(model, operators)], release))
 
 
 def _aten_texts(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from argparse import Namespace
+from collections.abc import Sequence
 
 from opforge.cli.derivative_options import load_bindings, load_table, own_folder
 from opforge.diagnostics import Diagnostic, Diagnostics, OpforgeError
@@ -19,6 +20,7 @@ from opforge.releases.profiles import Release
 def autograd_sections(
     operator: Operator,
     model: Model,
+    package: Sequence[Model],
     release: Release,
     path: str,
     options: Namespace,
@@ -31,7 +33,7 @@ def autograd_sections(
         return {}
     sections = {}
     try:
-        table = load_table(formulas, options.autograd_dir, model, release, Diagnostics())
+        table = load_table(formulas, options.autograd_dir, model, release, Diagnostics(), package)
         sections["Derivatives"] = describe_formulas(operator, table)
     except OpforgeError as error:
         if options.derivatives or options.autograd_dir:

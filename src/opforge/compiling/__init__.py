@@ -1,1 +1,1 @@
-"""Compiling a library with PyTorch's `cpp_extension`, and saying why that failed."""
+"""Compiling a library with Ninja, directly or through PyTorch's `cpp_extension`, and saying why that failed."""

@@ -14,7 +14,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
-from opforge.compiling.toolchain import search_path
+from opforge.compiling.toolchain import search_path, wheel_folder
 from opforge.diagnostics import fail
 
 _NAME = "library"
@@ -95,7 +95,8 @@ def build(job: Job) -> Outcome:
     }
     steps = {_object_name(path): f"compile {shown}" for path, shown in sources.items()}
     environment = os.environ | {"PATH": search_path(), "NINJA_STATUS": "[%f/%t] ", "LC_ALL": "C"}
-    command = [sys.executable, "-m", "opforge.compiling.extension", json.dumps(keywords)]
+    runner = "direct" if wheel_folder() and not job.with_cuda else "extension"
+    command = [sys.executable, "-m", f"opforge.compiling.{runner}", json.dumps(keywords)]
     log: list[str] = []
     with subprocess.Popen(
         command,

@@ -7,6 +7,11 @@ import shlex
 import shutil
 import sys
 from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+
+# The releases whose compiler flags direct.py has. Earlier ones differ in their C++ standard and ABI.
+_KNOWN_WHEELS = ("2.13", "2.14")
 
 
 def search_path() -> str:
@@ -22,6 +27,16 @@ def torch_version() -> str | None:
         return None
 
 
+def wheel_folder() -> Path | None:
+    """That of PyTorch, if it is a Linux wheel whose compiler flags are known."""
+    found = find_spec("torch")
+    if sys.platform != "linux" or torch_version() not in _KNOWN_WHEELS or not (found and found.origin):
+        return None
+    folder = Path(found.origin).parent
+    # A distribution's package, or a checkout, keeps these elsewhere.
+    return folder if (folder / "include/ATen").is_dir() and (folder / "lib/libtorch.so").is_file() else None
+
+
 def cpp_obstacle() -> tuple[str, str] | None:
     if sys.platform == "win32":
         return "opforge does not compile on Windows", "write the sources with --sources-only"
@@ -32,6 +47,16 @@ def cpp_obstacle() -> tuple[str, str] | None:
     compiler = (shlex.split(os.environ.get("CXX", "")) or ["c++"])[0]
     if not shutil.which(compiler):
         return f"the C++ compiler '{compiler}' is not installed", "install g++ or clang, or name one in CXX"
+    return None
+
+
+def floor_obstacle(floor: tuple[int, int]) -> tuple[str, str] | None:
+    installed = torch_version()
+    if installed and tuple(map(int, installed.split("."))) < floor:
+        return (
+            f"PyTorch {installed} cannot compile a library for {floor}",
+            f"install PyTorch {floor} or later",
+        )
     return None
 
 

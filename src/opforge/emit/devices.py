@@ -40,7 +40,7 @@ class Device(NamedTuple):
             return [self.header]
         return ["ATen/ops/empty.h", "ATen/ops/empty_strided.h"] if per_operator else ["ATen/Functions.h"]
 
-    def definition(self, release: Release) -> str:
+    def definition(self, release: Release, template: str = "Structured") -> str:
         """Defines the template `Structured` that wrappers use, for an unnamed namespace in `at`."""
         scope, suffix = ("at::detail", f"_{self.backend.lower()}") if self.backend else ("at", "")
         options = "options.device(at::kMeta)" if self.backend == META else "options"
@@ -65,7 +65,7 @@ class Device(NamedTuple):
         return (
             f"{struct('struct StructuredDevice', members)}\n"
             "template <class Base, size_t OutputCount>\n"
-            "using Structured = opforge::Structured<Base, StructuredDevice, OutputCount"
+            f"using Structured = opforge::{template}<Base, StructuredDevice, OutputCount"
             f"{', at::DimnameList' * release.named_tensors}>;\n"
         )
 

@@ -34,7 +34,7 @@ def rehearsal(to_meta: str, hidden_keys: str, is_switched_off: str) -> str:
 
 
 def kernel_name(operator: Operator) -> str:
-    name = long_name(operator.schema)
+    name = long_name(operator.schema) + operator.schema.cpp_suffix
     return f"op_{name}" if name == _REHEARSAL or objection(name) else name
 
 

@@ -14,6 +14,6 @@ class Names:
         self._taken = {*prototype.name_of.values(), *taken}
 
     def fresh(self, wanted: str) -> str:
-        name = free_name(wanted, self._taken)
+        name = free_name(wanted, self._taken) if wanted in self._taken else wanted
         self._taken.add(name)
         return name

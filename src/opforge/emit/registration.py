@@ -37,7 +37,14 @@ def backend_selector(operator: Operator, home: Home) -> str:
     schema, prototype = operator.schema, home.lowering.dispatcher(operator)
     keys = Names(prototype).fresh("_keys")
     statements = [f"c10::DispatchKeySet {keys} = {key_set_of_call(operator, prototype)};"]
-    if schema.signature.tensors:
+    if not schema.signature.options and schema.signature.device:
+        device = prototype.name_of[schema.signature.device.name]
+        statements = [
+            f"const c10::DispatchKeySet {keys}(c10::computeDispatchKey(std::nullopt, std::nullopt, {device}));",
+            f"const c10::OptionalDeviceGuard {Names(prototype).fresh('_guard')}({device});"
+            * operator.device_guard,
+        ]
+    elif schema.signature.tensors:
         below = "c10::DispatchKeySet(c10::DispatchKeySet::FULL_AFTER, c10::DispatchKey::BackendSelect)"
         statements.append(f"{keys} = c10::impl::computeDispatchKeySet({keys}, {below});")
     statements.append(f"return {home.stub(operator)}::redispatch({keys}, {prototype.names});")

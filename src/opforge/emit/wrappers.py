@@ -161,6 +161,12 @@ class Wrappers:
         ]
         return [*statements, return_statement(results)]
 
+    def _meta_call(self, group: Group, op: str, arguments: str) -> str:
+        return f"{op}.meta({arguments})"
+
+    def _before_out_kernel(self, group: Group, op: str, prototype: Prototype) -> list[str]:
+        return []
+
     def _structured(self, registration: Registration, group: Group, prototype: Prototype) -> list[str]:
         operator, strategy, kernel, _, hook = registration
         schema, lowering, outs = operator.schema, self._lowering, group.out.schema.signature.outs
@@ -173,10 +179,11 @@ class Wrappers:
         written = [prototype.name_of[argument.name] for argument in schema.signature.mutated]
         mode = {"out": "opforge::resize_outputs", "inplace": "opforge::in_place"}.get(schema.kind)
         precomputed = _precomputed_for(strategy, group)
+        meta_call = self._meta_call(group, op, forward(prototype, lowering.meta(group)))
         statements = [
             *self._device_check(operator, prototype, long_name(schema)),
             f"{self._home.structured}<{base}, {len(outs)}> {op}{f'({comma_list(mode, *written)})' if mode else ''};",
-            f"{f'const auto {values} = ' if precomputed else ''}{op}.meta({forward(prototype, lowering.meta(group))});",
+            f"{f'const auto {values} = ' if precomputed else ''}{meta_call};",
         ]
         given = {out.name: f"{op}.outputs[{index}]" for index, out in enumerate(outs)}
         given.update((value.name, f"{values}.{variable_name(value.name)}") for value in precomputed)
@@ -187,6 +194,7 @@ class Wrappers:
         elif strategy is not Strategy.SHAPES_ONLY:
             callee = f"{kernel.scope}::{kernel.name}" if kernel else f"{self._home.stub(group.out)}::call"
             goal = lowering.dispatcher(group.out, symint=kernel is None or kernel.takes_symint)
+            statements += self._before_out_kernel(group, op, prototype)
             statements.append(
                 f"{callee}({', '.join(arguments_for(prototype.parameters, goal.parameters, given))});"
             )

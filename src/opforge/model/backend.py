@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from opforge.diagnostics import Span
+from opforge.diagnostics import Source, Span
+from opforge.model.operator import Operator
 from opforge.model.registration import Registration
 from opforge.model.schema import Schema
 
@@ -51,6 +52,12 @@ class BackendFile(NamedTuple):
     # Only a lazy tensor backend reads these.
     ir_gen: Sequence[Mention] = ()
     non_native: Sequence[NonNative] = ()
+    # Where the file asks for a fallback to the CPU.
+    fallback: Span | None = None
+    # The vendor's own operators: the name of their file, or their entries with all else blanked out.
+    custom: Mention | Source | None = None
+    # The name of the file with their formulas.
+    derivatives: Mention | None = None
 
 
 class BackendKernel(NamedTuple):
@@ -62,6 +69,19 @@ class BackendKernel(NamedTuple):
     is_hand_written: bool
 
 
+class Fallback(NamedTuple):
+    """Beside its keys, what it registers by name, as the dispatcher would not bring it these, or not usefully."""
+
+    # The dispatch keys that it serves.
+    keys: Sequence[str]
+    # The CPU's own kernels, for operators that read no element.
+    shared: Sequence[Registration]
+    # Those whose composite kernels only raise.
+    placeholders: Sequence[Operator]
+    # Those that the CPU lacks, and that are made of other operators instead.
+    composed: Sequence[Operator]
+
+
 class Backend(NamedTuple):
     key: str
     cpp_namespace: str
@@ -71,3 +91,10 @@ class Backend(NamedTuple):
     # Both are by dispatch key: the backend's own, then its autograd key if it has such kernels.
     kernels: Mapping[str, Sequence[BackendKernel]]
     registrations: Mapping[str, Sequence[Registration]]
+    # The structured kernels that come with a meta function of the backend's own.
+    own_meta: Sequence[BackendKernel] = ()
+    fallback: Fallback | None = None
+
+    @property
+    def scope(self) -> str:
+        return f"{self.cpp_namespace}::{self.class_name}"

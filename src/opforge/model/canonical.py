@@ -72,4 +72,5 @@ def settings(operator: Operator) -> dict[str, object]:
         "manual_kernel_registration": operator.manual_kernel_registration,
         "python_module": operator.python_module,
         "category_override": operator.category_override,
+        **({"autocast": operator.autocast} if operator.autocast else {}),
     }

@@ -75,6 +75,10 @@ class Node(NamedTuple):
     is_foreach: bool = False
     # Not if it is made from another operator's formulas for a foreach operator.
     has_python_class: bool = True
+    # Whether no formula runs unless a gradient comes in.
+    needs_grads: bool = False
+    # Whether zeros stand for the gradients of the results that went unused.
+    fills_grads: bool = False
 
 
 class Tangent(NamedTuple):
@@ -100,6 +104,8 @@ class Tangent(NamedTuple):
     is_copied_back: bool = False
     # Whether it works on a copy of that tangent, which a second derivative may need as it was.
     spares_tangent: bool = False
+    # Whether its value is copied if it shares memory with what the formula was given.
+    is_kept_apart: bool = False
 
 
 class Formulas(NamedTuple):

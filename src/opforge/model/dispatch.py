@@ -25,8 +25,19 @@ BACKEND_OF_KEY: Final = {prefix + backend: backend for prefix in _FUNCTIONALITIE
 # The keys that an out-of-tree backend can take.
 BACKEND_KEYS: Final = frozenset({*BACKEND_OF_KEY, "FPGA", "MAIA", "Metal", "Vulkan"})
 
-# These run on one of several devices, so their wrappers check and set it.
-GUARDED_KEYS: Final = frozenset(key for key, backend in BACKEND_OF_KEY.items() if backend in ("CUDA", "XPU"))
+# The keys under which a library may name kernels, whether or not ATen has any there.
+LIBRARY_KEYS: Final = tuple(sorted(key for key in BACKEND_KEYS if not key.startswith("Autograd")))
+
+# These run on one of several devices, so their wrappers check and set it. ATen's own wrappers for
+# MTIA and for HPU's nested tensors do neither.
+GUARDED_KEYS: Final = frozenset(
+    key
+    for key in LIBRARY_KEYS
+    if BACKEND_OF_KEY.get(key, key) not in ("CPU", META, "MPS", "MTIA") and key != "NestedTensorHPU"
+)
+
+# Their tensors are nodes of a graph.
+WITHOUT_STORAGE: Final = ("XLA", "Lazy")
 
 UFUNC_KEYS: Final = ("CPU", "CUDA")
 
@@ -45,3 +56,12 @@ class Kernel(NamedTuple):
     def home(self) -> str:
         """The namespace that holds `native`, and each dispatch key's entry points beside it."""
         return self.scope.removesuffix("::native")
+
+
+def composite_keys_for(key: str) -> tuple[str, ...]:
+    """The keys that the dispatcher tries, in its order, for a call under one that has no kernel."""
+    if key.startswith("NestedTensor"):
+        return IMPLICIT_NESTED, IMPLICIT
+    if key.startswith("Sparse") and not key.startswith("SparseCsr"):
+        return EXPLICIT, IMPLICIT
+    return NON_FUNCTIONAL, EXPLICIT, IMPLICIT

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from opforge.model.groups import Group, Mutation, ViewGroup
 from opforge.model.operator import Operator
 from opforge.model.registration import NativeAot, Registration
+
+if TYPE_CHECKING:
+    from opforge.model.derivatives import Derivatives
 
 
 class Model(NamedTuple):
@@ -39,6 +42,11 @@ class Model(NamedTuple):
     opaque: Sequence[Operator] = ()
     # Those that only write to their arguments, and so have nothing to do on meta tensors.
     shapeless: Sequence[Operator] = ()
+    # What its formulas say, if it has any. An operator with no recording has no gradient from them.
+    derivatives: Derivatives | None = None
+    # The paths of the author's headers: those that define custom classes, and those that formulas may use.
+    class_headers: tuple[str, ...] = ()
+    formula_headers: tuple[str, ...] = ()
 
     @property
     def view_copies(self) -> list[tuple[Operator, Operator]]:

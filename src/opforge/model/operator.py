@@ -13,6 +13,9 @@ from opforge.model.types import Argument
 
 # The tags that follow from an operator's namespace and kind, in the releases that have them.
 IMPLIED_TAGS: Final = frozenset({"pt2_compliant_tag", "out", "inplace"})
+SEEDED: Final = "nondeterministic_seeded"
+# What autocast makes of an operator's floating tensors, by PyTorch's names.
+AUTOCAST_POLICIES: Final = ("lower_precision_fp", "fp32", "promote")
 
 
 class Origin(Protocol):
@@ -92,6 +95,8 @@ class Operator(NamedTuple):
     manual_kernel_registration: bool = False
     python_module: str | None = None
     category_override: str | None = None
+    # In a library, one of AUTOCAST_POLICIES.
+    autocast: str | None = None
 
     # The rest is filled in by analysis.
     quirks: frozenset[Quirk] = frozenset()

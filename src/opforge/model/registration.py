@@ -26,6 +26,9 @@ class Strategy(Enum):
     # Nothing: an in-place operator leaves a meta tensor as it is.
     UNCHANGED_META = auto()
 
+    # Enum's own is written in Python, and each registration is looked up in sets many times.
+    __hash__ = object.__hash__
+
 
 class NativeAotDeclaration(NamedTuple):
     path: str

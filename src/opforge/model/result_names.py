@@ -8,6 +8,8 @@ from opforge.model.schema import Schema
 def result_names(schema: Schema) -> list[str]:
     """`result`, or `result0` and so on, where the schema gives none, or the operator is in-place."""
     returns = schema.returns
+    if len(returns) == 1 and not returns[0].name:
+        return ["result"]
     taken = {argument.name for argument in schema.arguments}
     return [
         ("result" if len(returns) == 1 else f"result{index}")

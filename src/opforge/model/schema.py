@@ -88,6 +88,11 @@ class Signature:
             return None
         return next((argument for argument in self.arguments if argument.alias == result.alias), None)
 
+    @property
+    def device(self) -> Argument | None:
+        """The first argument that names a device."""
+        return next((one for one in self.arguments if one.type.required.name == "Device"), None)
+
 
 _intern_signature = cache(Signature)
 
@@ -122,6 +127,7 @@ class Schema:
     __slots__ = (
         "cpp_name",
         "cpp_stem",
+        "cpp_suffix",
         "header",
         "identifier",
         "key",
@@ -137,7 +143,9 @@ class Schema:
         "text",
     )
 
-    def __init__(self, name: str, overload_name: str, signature: Signature, cpp_prefix: str = "") -> None:
+    def __init__(
+        self, name: str, overload_name: str, signature: Signature, cpp_prefix: str = "", cpp_suffix: str = ""
+    ) -> None:
         namespace, _, stem = name.rpartition("::")
         root, inplace = split_stem(stem)
         # As written, with its namespace if it has one. This is the runtime's `name`.
@@ -151,7 +159,11 @@ class Schema:
         self.qualified: Final[str] = f"{self.namespace}::{self.key}"
         # Its C++ names are made from these, which have a prefix where two namespaces would meet.
         self.cpp_stem: Final[str] = cpp_prefix + stem
-        self.identifier: Final[str] = f"{self.cpp_stem}_{overload_name}" if overload_name else self.cpp_stem
+        # It tells `trim.by_row` from `trim_by.row`.
+        self.cpp_suffix: Final = cpp_suffix
+        self.identifier: Final[str] = (
+            f"{self.cpp_stem}_{overload_name}" if overload_name else self.cpp_stem
+        ) + cpp_suffix
         # Its kernel's name where the entry gives none.
         self.cpp_name: Final[str] = kernel_name(f"{self.cpp_stem}_out" if signature.outs else self.cpp_stem)
         # How its files in `ATen/ops` start. `add_native.h` is `add`'s, so outside ATen such a name gives way.
@@ -182,7 +194,7 @@ class Schema:
     def variant(self, stem: str, overload_name: str, signature: Signature) -> Schema:
         """Another operator of its namespace."""
         name, prefix = self.name.removesuffix(self.stem) + stem, self.cpp_stem.removesuffix(self.stem)
-        return Schema(name, overload_name, signature, prefix)
+        return Schema(name, overload_name, signature, prefix, self.cpp_suffix)
 
     @property
     def is_dunder(self) -> bool:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import NamedTuple
 
 from opforge.model.operator import Operator
 from opforge.model.operator_lists import OperatorLists
-from opforge.model.schema import Schema
+from opforge.model.schema import Schema, Signature
 from opforge.model.types import TENSOR, Argument
 
 
@@ -23,12 +24,14 @@ class Trace(NamedTuple):
 
 
 def is_traced(schema: Schema, lists: OperatorLists) -> bool:
+    return _fits_a_graph(schema.signature) and schema.root not in lists.dont_record_trace
+
+
+@cache
+def _fits_a_graph(signature: Signature) -> bool:
     """A graph has no place for a storage, or for a call that gives no tensor."""
-    return (
-        any(result.type.has_tensor for result in schema.returns)
-        and all(argument.type.name != "Storage" for argument in schema.arguments)
-        and schema.root not in lists.dont_record_trace
-    )
+    takes_storage = any(argument.type.name == "Storage" for argument in signature.arguments)
+    return not takes_storage and any(result.type.has_tensor for result in signature.returns)
 
 
 def trace_of(operator: Operator, lists: OperatorLists) -> Trace:

@@ -15,6 +15,8 @@ from opforge.model.literals import printable_literal
 OPTIONAL: Final = "?"
 LIST: Final = "[]"
 TUPLE: Final = "()"
+# How the name of a type starts that was registered with `torch::class_`.
+CLASS_PREFIX: Final = "__torch__.torch.classes."
 
 ATEN_TYPES: Final = frozenset(
     {"Tensor", "Scalar", "SymInt", "SymBool", "int", "float", "bool", "str", "ScalarType", "Layout"}

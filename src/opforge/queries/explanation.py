@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from opforge.model.cpp_names import namespace_name
-from opforge.model.dispatch import COMPOSITE_KEYS, EXPLICIT, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL
+from opforge.model.dispatch import COMPOSITE_KEYS, composite_keys_for
 from opforge.model.explanation import Explanation, Route
 from opforge.model.model import Model
 from opforge.model.operator import Operator
@@ -36,7 +36,10 @@ def explain(operator: Operator, model: Model, release: Release) -> Explanation:
         group=model.group_of.get(schema.qualified),
         views=views,
         routes={
-            key: next((Route(source, own[source]) for source in _sources(key) if source in own), None)
+            key: next(
+                (Route(source, own[source]) for source in (key, *composite_keys_for(key)) if source in own),
+                None,
+            )
             for key in release.dispatch_keys
             # ZeroTensor is no backend: calls pass through it unless it has a kernel.
             if key not in COMPOSITE_KEYS and (key in own or key != "ZeroTensor")
@@ -44,15 +47,6 @@ def explain(operator: Operator, model: Model, release: Release) -> Explanation:
         has_generated_kernel=operator.is_generated
         or bool(views and views.generates_copy and views.copy is operator),
     )
-
-
-def _sources(key: str) -> tuple[str, ...]:
-    """The keys that the dispatcher tries for a call under this one, in its order."""
-    if key.startswith("NestedTensor"):
-        return key, IMPLICIT_NESTED, IMPLICIT
-    if key.startswith("Sparse") and not key.startswith("SparseCsr"):
-        return key, EXPLICIT, IMPLICIT
-    return key, NON_FUNCTIONAL, EXPLICIT, IMPLICIT
 
 
 def restricted_to(model: Model, operator: Operator | None) -> Model:

@@ -5,16 +5,17 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from opforge.diagnostics import Diagnostics, Source, did_you_mean, fail
+from opforge.diagnostics import Diagnostics, Source, Span, did_you_mean, fail
 from opforge.model.backend import BackendFile, Mention
 from opforge.syntax.formats import BACKEND, refuse_other_format
 from opforge.syntax.non_native import read_non_native
 from opforge.syntax.values import ValueReader
 from opforge.syntax.yaml_nodes import Mapping, Node, Scalar, Sequence, is_null, parse_yaml
 
-_LISTS = ("supported", "autograd", "symint", "full_codegen", "structured")
+_LISTS = ("supported", "autograd", "symint", "full_codegen", "structured", "meta")
 _SETTINGS = ("backend", "cpp_namespace", "class_name", "device_guard", "use_out_as_primary", "extra_headers")
-_KEYS = (*_SETTINGS, *_LISTS, "ir_gen", "non_native")
+_LAZY_KEYS = (*_SETTINGS, *_LISTS, "ir_gen", "non_native")
+_KEYS = (*_LAZY_KEYS, "fallback", "custom", "derivatives")
 
 _FOREIGN_KEYS = "keys that are for your project's own tools must be left out of the file that opforge reads"
 
@@ -30,7 +31,9 @@ def read_backend(source: Source, diagnostics: Diagnostics, lazy: bool = False) -
         fail(reader.span(root), "the file must be a mapping with 'backend', 'cpp_namespace' and 'supported'")
     nodes: dict[str, Node] = {}
     for name, (key, node) in root.items.items():
-        if name not in _KEYS:
+        if lazy and name in _KEYS and name not in _LAZY_KEYS:
+            reader.error(key, f"a lazy backend cannot have '{name}'", "it is for 'opforge backend'")
+        elif name not in _KEYS:
             reader.error(key, f"unknown key '{name}'", did_you_mean(name, _KEYS) or _FOREIGN_KEYS)
         elif not is_null(node):
             nodes[name] = node
@@ -50,7 +53,7 @@ def read_backend(source: Source, diagnostics: Diagnostics, lazy: bool = False) -
             if isinstance(item, Mapping):
                 keys = ", ".join(map(repr, item.items))
                 message = f"an item of '{key}' is a name alone, but this one has keys of its own: {keys}"
-                reader.error(item, message, _FOREIGN_KEYS)
+                reader.error(item, message, _advice_on_options(item))
             else:
                 found += [Mention(name.text.strip(), reader.span(name)) for name in reader.scalars(key, item)]
         return found
@@ -75,7 +78,47 @@ def read_backend(source: Source, diagnostics: Diagnostics, lazy: bool = False) -
         non_native=list(read_non_native(nodes["non_native"], reader))
         if lazy and "non_native" in nodes
         else (),
+        fallback=_fallback(nodes["fallback"], reader) if "fallback" in nodes else None,
+        custom=_custom(nodes["custom"], reader) if "custom" in nodes else None,
+        derivatives=_derivatives(nodes, reader) if "derivatives" in nodes else None,
     )
+
+
+def _advice_on_options(item: Mapping) -> str:
+    inner = [key for _, value in item.items.values() if isinstance(value, Mapping) for key in value.items]
+    option = next((key for key in (*item.items, *inner) if key in _LISTS), None)
+    return f"list the name under '{option}:', at the top of the file" if option else _FOREIGN_KEYS
+
+
+def _fallback(node: Node, reader: ValueReader) -> Span | None:
+    text = reader.text("fallback", node)
+    if text.lower() == "cpu":
+        return reader.span(node)
+    if text:
+        reader.error(node, f"'fallback' must be 'cpu', not '{text}'", "for no fallback, leave the key out")
+    return None
+
+
+def _custom(node: Node, reader: ValueReader) -> Mention | Source | None:
+    if isinstance(node, Scalar):
+        return Mention(node.text, reader.span(node))
+    if isinstance(node, Mapping):
+        reader.error(node, "'custom' must name an operator file, or list entries that start with '- func: '")
+        return None
+    # As an operator file in which each entry has the line and the column that it has here.
+    text = reader.source.text
+    before = re.sub(r"(?m)^(?! *#).+", lambda line: " " * len(line[0]), text[: node.start])
+    return Source(reader.source.path, before + text[node.start : node.end]) if node.items else None
+
+
+def _derivatives(nodes: dict[str, Node], reader: ValueReader) -> Mention | None:
+    node = nodes["derivatives"]
+    if "custom" not in nodes:
+        reader.error(
+            node, "there are no operators under 'custom' for these formulas", "ATen's have their own"
+        )
+    name = reader.text("derivatives", node)
+    return Mention(name, reader.span(node)) if name else None
 
 
 def count_definitions(source: Source, class_name: str) -> Counter[str]:

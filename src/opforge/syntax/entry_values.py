@@ -9,7 +9,7 @@ from typing import Final
 from opforge.diagnostics import did_you_mean
 from opforge.model.cpp_names import objection
 from opforge.model.dispatch import Kernel
-from opforge.model.operator import Precomputed, UfuncLoop
+from opforge.model.operator import AUTOCAST_POLICIES, Precomputed, UfuncLoop
 from opforge.model.types import Argument
 from opforge.syntax.origin import span_of_word
 from opforge.syntax.schema_lexer import SchemaFault
@@ -44,6 +44,13 @@ class EntryValues(ValueReader):
                 return self.error(node, f"{what} '{text}' {'is' if word == text else 'holds'} {reason}")
         if text.lower() in BOOLEANS and node.is_plain:
             self.error(node, f"{what} '{text}' is a boolean to YAML", "if that is really its name, quote it")
+
+    def autocast(self, key: str, node: Node) -> str:
+        text = self.text(key, node)
+        if isinstance(node, Scalar) and text not in AUTOCAST_POLICIES:
+            fix = did_you_mean(text, AUTOCAST_POLICIES) or f"write one of {', '.join(AUTOCAST_POLICIES)}"
+            self.error(node, f"unknown autocast policy '{text}'", fix)
+        return text
 
     def variants(self, key: str, node: Node) -> tuple[bool, bool]:
         words = self.words(key, node) or ["function"]
@@ -154,4 +161,5 @@ READERS: Final[dict[str, Callable[[EntryValues, str, Node], object]]] = {
     "manual_kernel_registration": EntryValues.boolean,
     "python_module": EntryValues.cpp_name,
     "category_override": EntryValues.cpp_name,
+    "autocast": EntryValues.autocast,
 }

@@ -22,18 +22,19 @@ DERIVATIVES: Final = Format(
 )
 BACKEND: Final = Format("a backend's list of operators", "'opforge backend' takes it")
 SELECTION: Final = Format("the operator list of a selective build", "'opforge gen' takes it as a selection")
-_NAMES = Format(
-    "a list of names without schemas",
-    "'opforge backend' takes such names, under 'supported:'. To declare operators, write each one's schema",
+NAMES: Final = Format(
+    "a list of names without schemas, as torch_musa's is",
+    "'opforge import FILE' turns it into a list for 'opforge backend'. To declare operators, write their schemas",
 )
 _EXECUTORCH = Format(
     "in ExecuTorch's format, with 'kernels' or 'op' keys",
     "opforge does not read it. PyTorch's format has a schema under 'func', and the kernels under 'dispatch'",
 )
 _DECLARATIONS = Format("a generated Declarations.yaml", "use the native_functions.yaml that it was made from")
-_VENDORS = "opforge does not read it. 'opforge backend' takes a list of ATen's names under 'supported:'"
-_OP_PLUGIN = Format("in the format of Ascend's op-plugin", _VENDORS)
-_MLU = Format("in the format of torch_mlu", _VENDORS)
+_VENDORS = "'opforge import FILE' turns it into a list for 'opforge backend', and an operator file"
+NPU: Final = Format("in the format of Ascend's torch_npu", _VENDORS)
+OP_PLUGIN: Final = Format("in the format of Ascend's op-plugin", _VENDORS)
+MLU: Final = Format("in the format of torch_mlu", _VENDORS)
 
 # By a key that only that format has: at the top of the file, and in an entry of a list.
 _TOP_KEYS = {
@@ -41,8 +42,8 @@ _TOP_KEYS = {
     "cpp_namespace": BACKEND,
     "operators": SELECTION,
     "include_all_operators": SELECTION,
-    "official": _OP_PLUGIN,
-    "aten": _MLU,
+    "official": OP_PLUGIN,
+    "aten": MLU,
 }
 _ENTRY_KEYS = {
     "op": _EXECUTORCH,
@@ -58,25 +59,36 @@ _SAMPLE = 50
 
 def refuse_other_format(source: Source, root: Node, expected: Format) -> None:
     """Raises OpforgeError if most of the file is in another format."""
+    found = format_of(root)
+    if found and found is not expected:
+        fail(Span(source, root.start), f"this is not {expected.name}: it is {found.name}", found.use)
+
+
+def format_of(root: Node) -> Format | None:
     if isinstance(root, Mapping):
         found = next((kind for key, kind in _TOP_KEYS.items() if key in root.items), None)
-    elif isinstance(root, Sequence) and root.items:
+        return NPU if found is BACKEND and _is_torch_npus(root) else found
+    if isinstance(root, Sequence) and root.items:
         sample = root.items[:: len(root.items) // _SAMPLE + 1]
         [(found, count)] = Counter(map(_format_of, sample)).most_common(1)
         # One entry alone is more likely a slip, unless it has all the marks of ExecuTorch's.
-        if count * 2 <= len(sample) or (count == 1 and not _has_keys(sample[0], "op", "kernels")):
-            return
-    else:
-        return
-    if found and found is not expected:
-        fail(Span(source, root.start), f"this is not {expected.name}: it is {found.name}", found.use)
+        if count * 2 > len(sample) and (count > 1 or _has_keys(sample[0], "op", "kernels")):
+            return found
+    return None
+
+
+def _is_torch_npus(root: Mapping) -> bool:
+    backend, supported = (root.items.get(key, (None, None))[1] for key in ("backend", "supported"))
+    return (isinstance(backend, Scalar) and backend.text == "NPU") or (
+        isinstance(supported, Sequence) and any(_has_keys(item, "func") for item in supported.items)
+    )
 
 
 def _format_of(entry: Node) -> Format | None:
     found = next((kind for key, kind in _ENTRY_KEYS.items() if _has_keys(entry, key)), None)
     name = entry.items["func"][1] if found is OPERATORS and isinstance(entry, Mapping) else entry
     if isinstance(name, Scalar) and name.text.replace("::", "").replace(".", "").isidentifier():
-        return _NAMES
+        return NAMES
     return found
 
 

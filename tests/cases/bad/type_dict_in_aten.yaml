@@ -1,2 +1,2 @@
 # expect: line 2: Dict
-- func: ripple(Dict(str, Tensor) named) -> ()
+- func: ripple(Dict(str, Tensor) named) -> Tensor

@@ -1,2 +1,2 @@
 # expect: line 2: Scalar
-- func: mylib::ripple(Dict(Scalar, Tensor) named) -> ()
+- func: mylib::ripple(Dict(Scalar, Tensor) named) -> Tensor

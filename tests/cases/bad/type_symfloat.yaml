@@ -1,2 +1,2 @@
 # expect: line 2: SymFloat
-- func: mylib::ripple(Tensor self, SymFloat rate) -> ()
+- func: mylib::ripple(Tensor self, SymFloat rate) -> Tensor

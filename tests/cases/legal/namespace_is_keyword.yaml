@@ -1,1 +1,1 @@
-- func: export::ripple(Tensor self) -> ()
+- func: export::ripple(Tensor self) -> Tensor

@@ -1,2 +1,2 @@
 # mended
-- func: mylib::ripple(Tensor[] named) -> ()
+- func: mylib::ripple(Tensor[] named) -> Tensor

@@ -1,2 +1,2 @@
 # mended
-- func: mylib::ripple(Tensor self, int[][] pairs) -> ()
+- func: mylib::ripple(Tensor self, int[][] pairs) -> Tensor

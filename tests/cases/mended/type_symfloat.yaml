@@ -1,2 +1,2 @@
 # mended
-- func: mylib::ripple(Tensor self, float rate) -> ()
+- func: mylib::ripple(Tensor self, float rate) -> Tensor

@@ -19,7 +19,8 @@ from opforge.releases.autograd import AutogradFacts
 class EntryResolver:
     """Nodes are numbered in the order of the file, so one of these reads all of it."""
 
-    def __init__(self, lists: OperatorLists, facts: AutogradFacts) -> None:
+    def __init__(self, lists: OperatorLists, facts: AutogradFacts, is_library: bool = False) -> None:
+        self._is_library = is_library
         self._facts = facts
         self._lists = lists
         self._numbers = Counter[str]()
@@ -40,7 +41,8 @@ class EntryResolver:
                 non_differentiable.update(rule.targets)
             else:
                 gradient = resolve_gradient(rule, arguments, results)
-                if (name := rule.key.text) in self._facts.saved_unused.get(schema.key, ()):
+                name = rule.key.text
+                if not self._is_library and name in self._facts.saved_unused.get(schema.key, ()):
                     unused = Saved(name, arguments[name].type, name, is_output=False)
                     gradient = gradient._replace(saved=(*gradient.saved, unused))
                 gradients.append(gradient)
@@ -50,7 +52,14 @@ class EntryResolver:
         condition = next((value for value in given or () if isinstance(value, Formula)), None)
         stem = schema.identifier if key == DEFAULT else f"{schema.identifier}_{key}"
         tangents = tuple(
-            resolve_tangent("_".join((stem, *rule.targets)), operator, rule, gradients, non_differentiable)
+            resolve_tangent(
+                "_".join((stem, *rule.targets)),
+                operator,
+                rule,
+                gradients,
+                non_differentiable,
+                self._is_library,
+            )
             for rule in forward
         )
         node = self._node(operator, key, gradients, differentiability) if gradients else None
@@ -64,6 +73,8 @@ class EntryResolver:
         schema = operator.schema
         prefix = f"{schema.stem.title().replace('_', '')}Backward".replace("ForwardBackward", "Backward")
         prefix += "" if key == DEFAULT else key
+        # Compiled autograd knows a node by its name alone, and ATen may have the same.
+        prefix = f"{schema.namespace}_{prefix}" if self._is_library else prefix
         self._numbers[prefix] += 1
         targets = {target for gradient in gradients for target in gradient.targets}
         used = {name.text for gradient in gradients for name in gradient.rule.formula.names}
@@ -83,6 +94,8 @@ class EntryResolver:
             is_traceable=schema.stem not in self._lists.untraceable_functions,
             asks_retention="retain_variables" in used,
             is_foreach=is_foreach(schema),
+            needs_grads=self._is_library,
+            fills_grads=self._is_library and "grad" not in used,
         )
 
 

@@ -122,15 +122,17 @@ def _guards(node: Node) -> Mapping[str, tuple[int, ...]]:
         if saved.type is not TENSOR or saved.is_output:
             continue
         users = [gradient for gradient in node.gradients if saved in gradient.saved]
-        if len(users) == 1 and (targets := _needed_for(saved.name, users[0])):
+        if len(users) == 1 and (targets := needed_for(saved.name, users[0])):
             guards[saved.name] = tuple(map(inputs.index, targets))
     return guards
 
 
-def _needed_for(name: str, gradient: Gradient) -> list[str]:
+def needed_for(name: str, gradient: Gradient) -> list[str]:
     """A formula for several gradients says which need a tensor by `wrap_opt_if(name, grad_input_mask[1])`."""
     if len(gradient.targets) == 1:
         return list(gradient.targets)
+    if "wrap_opt_if" not in gradient.rule.formula.code:
+        return []
     wrapped = re.search(rf"\bwrap_opt_if\({name},({_MASK}(?:\|\|{_MASK})*)\)", gradient.rule.formula.code)
     uses = [found.text for found in gradient.rule.formula.names].count(name)
     positions = map(int, re.findall(r"\d+", wrapped[1]) if wrapped and uses == 1 else ())

@@ -17,11 +17,16 @@ from opforge.releases.autograd import AutogradFacts
 
 
 def derive(
-    entries: Sequence[Entry], model: Model, facts: AutogradFacts, lists: OperatorLists, trained: Selection
+    entries: Sequence[Entry],
+    model: Model,
+    facts: AutogradFacts,
+    lists: OperatorLists,
+    trained: Selection,
+    is_library: bool = False,
 ) -> Derivatives:
     """The entries must have passed their checks. Only the operators in `trained` get kernels."""
     by_key = {operator.schema.key: operator for operator in model.operators}
-    resolver, own = EntryResolver(lists, facts), dict[str, ByKey]()
+    resolver, own = EntryResolver(lists, facts, is_library), dict[str, ByKey]()
     for entry in entries:
         operator = by_key[entry.name.text.partition("(")[0].strip().rpartition("::")[2]]
         own[operator.schema.qualified] = resolver.resolve(entry, operator)

@@ -12,12 +12,13 @@ from opforge.model.foreach import is_foreach
 from opforge.model.formulas import Formula, Rule
 from opforge.model.operator import Operator
 from opforge.model.result_names import result_names
+from opforge.model.schema import ATEN
 from opforge.model.types import LIST
 
 _DUAL_ROLES: Final = ("tangent", "raw_tangent", "primal")
 _SUFFIXES: Final = ("t", "t_raw", "p")
 _DUAL_NAME = re.compile(r"(\w+)_(t|t_raw|p)")
-_SELF_TANGENT, _SELF_RAW, _SELF_PRIMAL = (Use(role, "self") for role in _DUAL_ROLES)
+_SELF_TANGENT, _SELF_RAW = Use("tangent", "self"), Use("raw_tangent", "self")
 
 
 def resolve_tangent(
@@ -26,15 +27,16 @@ def resolve_tangent(
     rule: Rule,
     gradients: Sequence[Gradient],
     non_differentiable: Collection[str],
+    is_library: bool,
 ) -> Tangent:
     schema, over_lists = operator.schema, is_foreach(operator.schema)
     results = result_names(schema)
     with_gradient = {target for gradient in gradients for target in gradient.targets}
-    # A list has no tangent of its own: the formula hands it to a function, which looks at each element.
+    # In ATen a list has no tangent of its own: the formula hands it to a function.
     duals = [
         argument.name
         for argument in schema.arguments
-        if argument.name in with_gradient and (over_lists or argument.type.name != LIST)
+        if argument.name in with_gradient and (over_lists or is_library or argument.type.name != LIST)
     ]
     written = gradients[0].rule.formula if rule.formula.text == "auto_element_wise" else rule.formula
     owners = {*duals, *[ORIGINAL_SELF] * (schema.kind == "inplace")}
@@ -65,7 +67,10 @@ def resolve_tangent(
         triggers = [dual for dual in duals if {("tangent", dual), ("raw_tangent", dual)} & {*expression}]
     positions = tuple(_position(target, results) for target in rule.targets)
     taken = _taken(operator, triggers, set(expression))
-    return Tangent(name, operator, rule, written, positions, expression, tuple(triggers), taken, over_lists)
+    tangent = Tangent(
+        name, operator, rule, written, positions, expression, tuple(triggers), taken, over_lists
+    )
+    return tangent._replace(is_kept_apart=not operator.is_view) if is_library else tangent
 
 
 def _taken(operator: Operator, triggers: Collection[str], used: Collection[object]) -> tuple[Use, ...]:
@@ -106,24 +111,28 @@ def _linear(operator: Operator, with_gradient: Collection[str]) -> Expression:
 
 def for_in_place(tangent: Tangent, is_own: bool) -> Tangent:
     """By the time that it runs, `self` holds the result. A borrowed formula must be told where the input is."""
-    needs_input = not is_own and _SELF_PRIMAL in tangent.expression
+    schema = tangent.operator.schema
+    written = (schema.signature.receiver or schema.arguments[0]).name
+    its_tangent, its_primal = Use("tangent", written), Use("primal", written)
+    needs_input = not is_own and its_primal in tangent.expression
 
     def moved(piece: str | Saved | Use) -> str | Saved | Use:
         if isinstance(piece, Use) and piece.role == "result":
-            return _SELF_PRIMAL
-        if needs_input and piece in (_SELF_TANGENT, _SELF_PRIMAL):
+            return its_primal
+        if needs_input and isinstance(piece, Use) and piece in (its_tangent, its_primal):
             return Use(piece.role, ORIGINAL_SELF)
         return piece
 
     expression = tuple(map(moved, tangent.expression))
-    direct = None if is_own else _by_in_place_method(expression, tangent.operator.schema.stem)
+    direct = None if is_own or schema.namespace != ATEN else _by_in_place_method(expression, schema.stem)
     taken = _taken(tangent.operator, tangent.triggers, {*tangent.expression, *(direct or expression)})
     return tangent._replace(
         name=f"{tangent.name}_{'in_place' if is_own else 'borrowed'}",
         expression=direct or expression,
         taken=taken,
+        is_kept_apart=tangent.is_kept_apart and not is_own,
         is_copied_back=not (is_own or direct),
-        spares_tangent=not is_own and _SELF_TANGENT in taken and Use("primal", ORIGINAL_SELF) not in taken,
+        spares_tangent=not is_own and its_tangent in taken and Use("primal", ORIGINAL_SELF) not in taken,
     )
 
 

@@ -38,6 +38,9 @@ def _faults(model: Model, purpose: Purpose) -> Iterator[_Fault]:
         if operator.is_generated:
             continue
         yield from _kernel_faults(operator)
+        if operator.autocast and operator.schema.namespace == ATEN:
+            fix = "ATen's policies are listed in ATen/autocast_mode.h"
+            yield operator.origin.key("autocast"), "only a library can name an autocast policy", fix
         # `check_library` has seen to a library's types. Beside other namespaces, only ATen can be at fault.
         is_atens = operator.schema.namespace == ATEN or purpose is Purpose.ATEN
         if is_atens and (form := (operator.schema.signature, operator.is_method)) not in sound:
@@ -92,6 +95,8 @@ def _type_faults(operator: Operator) -> Iterator[_Fault]:
                 yield span(index), f"a method cannot {verb} a '{value.type}'", "remove 'method'"
             elif not fits(value.type):
                 yield span(index), f"ATen's C++ cannot {verb} a '{value.type}'", None
+            elif value.type.core == "Device" and value.default not in (None, "None"):
+                yield span(index), "only a library can give a Device a default", "write 'Device?' and None"
 
 
 @cache

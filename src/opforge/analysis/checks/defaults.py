@@ -11,11 +11,14 @@ from opforge.model.types import LIST, OPTIONAL, Argument, Type
 
 _INTEGER = r"-?(0[0-7]*|[1-9]\d*|0[xX][\dA-Fa-f]+)"
 _REAL = rf"{_INTEGER}|-?(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?"
+# The runtime fails to load a schema that names any other.
+_DEVICES = "cpu|cuda|hip|xla|mtia|mps|ipu|xpu|hpu|ve|lazy|meta|maia|vulkan|privateuseone"
 _LITERALS = {
     **dict.fromkeys(("int", "SymInt", "DeviceIndex"), _INTEGER),
     **dict.fromkeys(("bool", "SymBool"), "True|False"),
     "float": _REAL,
     "Scalar": f"{_REAL}|True|False",
+    "Device": rf"([\"'])({_DEVICES})(:(0|[1-9]\d?|1[01]\d|12[0-7]))?\1",
     "str": r""""([^"\\]|\\.)*"|'([^'\\]|\\.)*'""",
 }
 
@@ -37,6 +40,8 @@ def _fix(default: str, type: Type) -> str | None:
             return f"write {literal}"
     if type.required.size and default.startswith("["):
         return f"give {type.required.size} values of type {type.required.element}"
+    if type.required.name == "Device":
+        return 'name a device, such as "cpu" or "cuda:0"'
     return did_you_mean(default, ENUM_VALUES.get(type.core, ()))
 
 
@@ -63,7 +68,10 @@ def _fits(literal: str, type: Type) -> bool:
 def misread_default(argument: Argument) -> Fault | None:
     """For a default that fits. The runtime knows no octal, and ends an integer at its first letter."""
     default = argument.default or ""
-    if argument.type.core == "str" or default.isalpha() or not re.search(r"0[xX\d]|\dE", default):
+    if argument.type.text == "Device?" and default not in ("", "None"):
+        message = f"the runtime keeps the default of '{argument.name}' a string, so a call without it fails"
+        return message, "write None, or make it a 'Device'"
+    if argument.type.core in ("str", "Device") or default.isalpha() or not re.search(r"0[xX\d]|\dE", default):
         return None
     literals = list_items(default) if default[0] == "[" else [default]
     read = default_value(default, argument.type)

@@ -9,7 +9,7 @@ from opforge.analysis.checks.structured import check_structured_keys
 from opforge.analysis.facts.implied import quirks_of
 from opforge.analysis.facts.registrations import is_factory_from_tensor
 from opforge.diagnostics import Diagnostic, Diagnostics, Span, did_you_mean, nearest
-from opforge.model.dispatch import BACKEND_OF_KEY, COMPOSITE_KEYS, IMPLICIT_NESTED, NON_FUNCTIONAL
+from opforge.model.dispatch import BACKEND_OF_KEY, COMPOSITE_KEYS, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL
 from opforge.model.operator import Operator, Quirk
 from opforge.model.schema import ATEN, Signature
 from opforge.model.types import LIST, TENSOR, Argument
@@ -120,6 +120,9 @@ class EntryChecker:
             diagnostics.error(
                 origin.name(), f"'{schema.key}' draws random numbers, so it needs the tag {_SEEDED}"
             )
+        is_lone = operator.kernels.keys() == {IMPLICIT} and not operator.structured
+        if is_lone and unread.isdisjoint({"dispatch", *_STRUCTURE}):
+            _warn_of_lone_implicit_kernel(operator, diagnostics)
         if gap := _default_gap(schema.signature, operator.cpp_no_default_args):
             early, late = gap
             message = f"C++ allows no default for '{early.name}', as the later '{late.name}' has none there"
@@ -144,6 +147,17 @@ class EntryChecker:
         names = [schema.stem, *(argument.name for argument in schema.arguments if "dropout" in argument.name)]
         is_exempt = Quirk.NOT_RANDOM in quirks_of(schema, self._release)
         return not is_exempt and any(re.search(r"(^|_)rand|dropout", name) for name in names)
+
+
+def _warn_of_lone_implicit_kernel(operator: Operator, diagnostics: Diagnostics) -> None:
+    """We can generate it, but a PyTorch build also gives the file to torchgen, for its Python stubs."""
+    kernel, usual = operator.kernels[IMPLICIT], operator.schema.cpp_name
+    if kernel.name == usual or not (kernel.takes_symint or operator.structured_delegate):
+        diagnostics.warning(
+            operator.origin.key("dispatch"),
+            f"torchgen, which writes PyTorch's .pyi stubs, refuses a 'dispatch' with only {IMPLICIT}",
+            "remove 'dispatch'" + f", and name the kernel '{usual}'" * (kernel.name != usual),
+        )
 
 
 def _check_method(operator: Operator, diagnostics: Diagnostics) -> None:
@@ -190,6 +204,7 @@ def _unknown_key(key: str, span: Span, release: Release) -> Diagnostic:
         return Diagnostic("error", span, message, "name the file's release with --release", cause="too new")
     if key in BACKEND_OF_KEY:
         message = f"PyTorch {release.name} generates no kernels for '{key}'"
-        return Diagnostic("error", span, message, "register them with 'opforge backend'", cause="out of tree")
+        way = "'opforge backend' takes a device's kernels for ATen, and 'opforge build' those in another namespace"
+        return Diagnostic("error", span, message, way, cause="out of tree")
     fix = "put a ',' between them" if " " in key else did_you_mean(key, release.dispatch_keys)
     return Diagnostic("error", span, f"unknown dispatch key '{key}'", fix)

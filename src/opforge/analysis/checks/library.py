@@ -16,7 +16,7 @@ from opforge.model.keywords import SCHEMA_KEYWORDS
 from opforge.model.model import Model
 from opforge.model.operator import Operator
 from opforge.model.schema import ATEN, Signature
-from opforge.model.types import LIST, OPTIONAL, TENSOR, Argument, Type
+from opforge.model.types import CLASS_PREFIX, LIST, OPTIONAL, OPTIONAL_TENSOR_LIST, TENSOR, Argument, Type
 
 _PLAIN_TYPES = frozenset(
     {"Tensor", "Scalar", "SymInt", "SymBool", "int", "float", "complex", "bool", "str", "ScalarType"}
@@ -31,7 +31,10 @@ _TAKEN_NAMESPACES = frozenset(
     {ATEN, "at", "c10", "caffe2", "opforge", "prim", "prims", "std", "torch", "torchgen"}
 )
 # What the Python package has beside the operators.
-_PACKAGE_NAMES = frozenset({"_C", "_Library", "_library", "_loader", "_torch", "torch", "typing"})
+_PACKAGE_NAMES = frozenset(
+    {"_C", "_Library", "_library", "_loader", "_torch", "torch", "typing"}
+    | {f"_opforge_{name}" for name in ("batching", "formulas", "invocation", "transforms")}
+)
 
 
 def warn_of_missing_shapes(model: Model, python: Iterable[Source], diagnostics: Diagnostics) -> None:
@@ -47,7 +50,11 @@ def warn_of_missing_shapes(model: Model, python: Iterable[Source], diagnostics: 
         for operator in model.operators
         if operator.schema.namespace != ATEN and not (_has_meta_kernel(operator) or is_shapeless(operator))
     ]
-    fakes = {name for source in python for name in _fakes_in(source)} if lacking else set()
+    fakes = (
+        {name for source in python for name, _ in registered_in(source, "register_fake")}
+        if lacking
+        else set()
+    )
     for operator in lacking:
         schema = operator.schema
         if schema.returns and schema.qualified not in fakes:
@@ -95,20 +102,23 @@ def _returns_what_it_writes(signature: Signature) -> bool:
     )
 
 
-def _fakes_in(source: Source) -> Iterator[str]:
+def registered_in(source: Source, function: str) -> Iterator[tuple[str, Span]]:
+    """The qualified name of each operator that the Python passes to a function such as `register_fake`."""
     try:
         tree = ast.parse(source.text)
     except (SyntaxError, ValueError, RecursionError):
         return
     for call in ast.walk(tree):
-        if not (isinstance(call, ast.Call) and ast.unparse(call.func).endswith("register_fake")):
+        if not (isinstance(call, ast.Call) and ast.unparse(call.func).endswith(function)):
             continue
         for named in [*call.args[:1], *(word.value for word in call.keywords if word.arg == "op")]:
+            offset = source.line_offsets[min(named.lineno, len(source.lines)) - 1] + named.col_offset
+            span = Span(source, min(offset, len(source.text)))
             if isinstance(named, ast.Constant):
-                yield str(named.value).removesuffix(".default")
+                yield str(named.value).removesuffix(".default"), span
             else:
                 dotted = ast.unparse(named).removeprefix("torch.").removeprefix("ops.")
-                yield dotted.removesuffix(".default").replace(".", "::", 1)
+                yield dotted.removesuffix(".default").replace(".", "::", 1), span
 
 
 def namespace_fault(name: str) -> str | None:
@@ -171,7 +181,8 @@ def _check_library(model: Model, path: str, diagnostics: Diagnostics) -> None:
             diagnostics.error(
                 operator.origin.name(),
                 f"'{operator.schema.key}' is not in the library's namespace '{namespace}'",
-                f"write '{namespace}::{operator.schema.key}'",
+                f"write '{namespace}::{operator.schema.key}'"
+                + ", or build several namespaces with --package" * (operator.schema.namespace != ATEN),
                 (first.origin.name(), "the first namespace in the file is the library's"),
             )
             continue
@@ -190,13 +201,38 @@ def _check_entry(operator: Operator, diagnostics: Diagnostics) -> None:
     if operator.is_method:
         message = "a library cannot add methods to Tensor, so this is a function only"
         diagnostics.warning(origin.value("variants", "method"), message)
-    has_keys = signature.options or any(map(_carries_dispatch_keys, signature.tensors))
-    if not has_keys and operator.kernels and operator.kernels.keys().isdisjoint(COMPOSITE_KEYS):
+    if operator.autocast and (signature.mutated or operator.is_view or not signature.tensors):
+        diagnostics.error(
+            origin.key("autocast"),
+            f"autocast cannot cast the tensors of '{schema.key}', as it "
+            + ("writes to or views them" if signature.tensors else "takes none"),
+            "name a policy only on an operator that reads tensors and returns new ones",
+        )
+    has_object = any(one.type.core.startswith(CLASS_PREFIX) for one in schema.arguments)
+    if signature.tensors and not (schema.returns or signature.mutated or has_object):
+        diagnostics.warning(
+            origin.name(),
+            f"'{schema.key}' writes nothing and returns nothing, so torch.compile may drop its calls",
+            f"if it writes to '{signature.tensors[0].name}', mark that with a '!' after 'Tensor'",
+        )
+    has_backend = _has_dispatch_keys(signature) or signature.device
+    if not has_backend and operator.kernels and operator.kernels.keys().isdisjoint(COMPOSITE_KEYS):
         diagnostics.error(
             origin.key("dispatch"),
             f"'{schema.key}' takes no tensor to choose a backend by, so no kernel would ever run",
-            "name its kernel under CompositeExplicitAutograd",
+            "name its kernel under CompositeExplicitAutograd, or add the argument 'Device device'",
         )
+
+
+def is_chosen_by_device(operator: Operator) -> bool:
+    """Whether only its `Device` argument can say which backend's kernel runs."""
+    signature = operator.schema.signature
+    has_backends = operator.is_structured or not operator.kernels.keys() <= {*COMPOSITE_KEYS}
+    return has_backends and signature.device is not None and not _has_dispatch_keys(signature)
+
+
+def _has_dispatch_keys(signature: Signature) -> bool:
+    return bool(signature.options) or any(map(_carries_dispatch_keys, signature.tensors))
 
 
 def _carries_dispatch_keys(argument: Argument) -> bool:
@@ -214,6 +250,8 @@ def _type_faults(operator: Operator) -> Iterator[tuple[Span, str]]:
 
 def _can_pass(type: Type) -> bool:
     given = type.required
+    if given.name.startswith(CLASS_PREFIX):
+        return True
     if given.name != LIST:
         # C++ has one type for `Generator` and `Generator?`, and the dispatcher takes it for the second.
         return given.name in _PLAIN_TYPES and type.name != "Generator"
@@ -242,6 +280,8 @@ def warn_of_untraceable_aliasing(operators: Iterable[Operator], diagnostics: Dia
             continue
         elif not all(written.type.has_tensor for written in signature.mutated):
             reason, fix = "writes to an argument that is no tensor", "remove that '!'"
+        elif any(written.type.unsized is OPTIONAL_TENSOR_LIST for written in signature.mutated):
+            reason, fix = "writes to a list of optional tensors", "write to a 'Tensor(a!)[]'"
         elif not all(result.type is TENSOR and result.alias is None for result in signature.returns):
             reason = "writes to its arguments, and returns something other than new tensors"
             fix = "return '()' or only new tensors, or give it functional and out variants"

@@ -57,6 +57,19 @@ def check_cpp_names(draft: Draft, context: Context) -> Draft:
     return draft.with_operators(sound).tainting(roots)
 
 
+def check_across_namespaces(operators: Iterable[Operator], diagnostics: Diagnostics) -> None:
+    """A package's libraries are analysed apart, and C has one space for all their names."""
+    owners: dict[str, Operator] = {}
+    for operator in operators:
+        if (other := owners.setdefault(_c_symbol(operator), operator)) is not operator:
+            message, fix = _clash("symbol", operator, other)
+            diagnostics.error(operator.origin.name(), message, fix, (other.origin.name(), _OTHER))
+
+
+def _c_symbol(operator: Operator) -> str:
+    return f"{operator.schema.namespace}_{operator.schema.identifier}"
+
+
 def _claims(operator: Operator) -> list[tuple[str, ...]]:
     """The names that it needs for itself, each after its kind."""
     schema = operator.schema
@@ -78,13 +91,11 @@ def _rare_claims(operator: Operator, contested: set[str]) -> Iterator[tuple[str,
     """Those that matter across namespaces, after an escape, or beside a name like `add_outf`."""
     schema, signature = operator.schema, operator.schema.signature
     yield "name", schema.struct
-    yield "symbol", f"{schema.namespace}_{schema.identifier}"
+    yield "symbol", _c_symbol(operator)
     yield "name", f"wrapper {'' if schema.namespace == ATEN else f'{schema.namespace}_'}{schema.identifier}"
     if signature.mutated or operator.is_view:
-        yield (
-            "name",
-            f"functionalized {schema.cpp_name}{'_' * bool(schema.overload_name)}{schema.overload_name}",
-        )
+        overload = f"{'_' * bool(schema.overload_name)}{schema.overload_name}"
+        yield "name", f"functionalized {schema.cpp_name}{overload}{schema.cpp_suffix}"
     stem = function_name_in_at(schema.cpp_stem)
     if stem.startswith("op_") or _FORM_SUFFIX.split(stem)[0] in contested:
         orders = {"_out": signature.outs + signature.inputs, "_outf": signature.arguments}
@@ -103,7 +114,7 @@ def _clash(kind: str, operator: Operator, other: Operator) -> tuple[str, str]:
         fix = "C++ tells overloads apart by argument types alone, and takes a SymInt for an int"
         return f"'{one}' has the same C++ signature as '{another}'", fix
     if kind == "symbol":
-        return f"'{one}' and '{another}' are both '{schema.namespace}_{schema.identifier}' in C", "rename one"
+        return f"'{one}' and '{another}' are both '{_c_symbol(operator)}' in C", "rename one"
     if kind != "struct":
         return f"'{one}' and '{another}' would give two C++ functions or classes one name", "rename one"
     if one == another:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import chain, count, takewhile
 
 from opforge.analysis.checks.buildable import hides_member_of_at, holds_list
 from opforge.analysis.checks.library import is_inplace_form, is_out_form, sole_namespace
@@ -14,7 +14,7 @@ from opforge.analysis.facts.views import view_groups
 from opforge.diagnostics import Diagnostics
 from opforge.model.cpp_names import VARIANT_HELPERS, namespace_name
 from opforge.model.dispatch import NON_FUNCTIONAL, Kernel
-from opforge.model.operator import Operator
+from opforge.model.operator import SEEDED, Operator
 from opforge.model.schema import ATEN, Schema
 
 _DEFAULT_SCOPE = Kernel("").scope
@@ -32,8 +32,9 @@ def generated_scope(namespace: str) -> str:
 
 def with_distinct_cpp_names(operators: Sequence[Operator]) -> Sequence[Operator]:
     """ATen puts all namespaces into `at`. Where two would meet there, the later's C++ names say whose they are."""
-    if len({operator.schema.namespace for operator in operators}) < 2:
-        return operators
+    namespaces = {operator.schema.namespace for operator in operators}
+    if len(namespaces) < 2:
+        return operators if ATEN in namespaces else _with_distinct_identifiers(operators)
     owners: dict[object, str] = {}
     later = set()
     for schema in sorted((operator.schema for operator in operators), key=lambda s: s.namespace != ATEN):
@@ -50,6 +51,21 @@ def with_distinct_cpp_names(operators: Sequence[Operator]) -> Sequence[Operator]
     ]
 
 
+def _with_distinct_identifiers(operators: Sequence[Operator]) -> list[Operator]:
+    """`trim.by_row` and `trim_by.row` would both be `trim_by_row`, so the later gains a number."""
+    taken = {operator.schema.identifier for operator in operators}
+    owners: dict[str, str] = {}
+    distinct = []
+    for operator in operators:
+        schema = operator.schema
+        if owners.setdefault(schema.identifier, schema.key) != schema.key:
+            suffix = next(f"_{number}" for number in count(2) if f"{schema.identifier}_{number}" not in taken)
+            schema = Schema(schema.name, schema.overload_name, schema.signature, cpp_suffix=suffix)
+            taken.add(schema.identifier)
+        distinct.append(operator._replace(schema=schema))
+    return distinct
+
+
 def give_homes(draft: Draft, context: Context) -> Draft:
     foreign = [operator for operator in draft.model.operators if operator.schema.namespace != ATEN]
     if not foreign or context.purpose is Purpose.READ:
@@ -64,9 +80,19 @@ def give_homes(draft: Draft, context: Context) -> Draft:
             operator.schema: _in_library(operator, operator in copies, operator.schema in grouped)
             for operator in foreign
         }
+        # Whichever form says that it is random, all are.
+        families = [family.values() for family in draft.families if any(map(_is_random, family.values()))]
+        for operator in chain(filter(_is_random, foreign), *families):
+            if at_home := moved.get(operator.schema):
+                moved[operator.schema] = at_home._replace(tags=at_home.tags | {SEEDED})
+        draft = draft._replace(model=draft.model._replace(tags=sorted({*draft.model.tags, SEEDED})))
     else:
         moved = {operator.schema: _beside_aten(operator) for operator in foreign}
     return draft.replacing(moved)
+
+
+def _is_random(operator: Operator) -> bool:
+    return SEEDED in operator.tags or any(one.type.core == "Generator" for one in operator.schema.arguments)
 
 
 def _beside_aten(operator: Operator) -> Operator:

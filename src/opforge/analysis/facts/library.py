@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 
 from opforge.analysis.checks.library import (
+    is_chosen_by_device,
     is_shapeless,
     is_view_of_argument,
     warn_of_untraceable_aliasing,
@@ -46,6 +47,7 @@ def plan_library(draft: Draft, context: Context) -> Draft:
             if registration.kernel and registration.kernel.scope != generated_scope(model.library)
         ],
         followed_views=views,
+        backend_selected=[*model.backend_selected, *filter(is_chosen_by_device, model.operators)],
         opaque=list(filter(_is_opaque, model.operators)),
         shapeless=list(filter(_needs_empty_meta_kernel, model.operators)),
     )

@@ -27,20 +27,22 @@ def kernel_name(recording: Recording) -> str:
 
 
 def kernel_definition(recording: Recording, home: Home, facts: AutogradFacts) -> str:
-    kernel = _Kernel(recording, home, facts)
+    kernel = Kernel(recording, home, facts)
     return kernel.definition(kernel_name(recording), kernel.statements())
 
 
-def _braced(values: Iterable[str]) -> str:
+def braced(values: Iterable[str]) -> str:
     return f"{{{', '.join(values)}}}"
 
 
-class _Kernel(Frame):
+class Kernel(Frame):
     def __init__(self, recording: Recording, home: Home, facts: AutogradFacts) -> None:
         super().__init__(recording.operator, home)
         self.recording = recording
         self.facts = facts
         schema = self.schema
+        # What messages call the operator.
+        self.label = schema.cpp_name
         self.node = recording.formulas.node if recording.formulas else None
         self.in_place = schema.kind == "inplace"
         self.returns_new = bool(schema.returns) and schema.kind not in ("inplace", "out")
@@ -72,9 +74,9 @@ class _Kernel(Frame):
                     *self.whole(recording.inputs),
                     *(self.results[index] for index in recording.outputs),
                 ]
-                before.append(f'ad::refuse_grad_with_out({_braced(tensors)}, "{schema.root}");')
+                before.append(f'ad::refuse_grad_with_out({braced(tensors)}, "{schema.root}");')
             tensors = self.whole((*recording.inputs, *schema.signature.outs))
-            after.append(f'ad::refuse_tangent_with_out({_braced(tensors)}, "{schema.cpp_name}");')
+            after.append(f'ad::refuse_tangent_with_out({braced(tensors)}, "{schema.cpp_name}");')
         elif recording.records:
             before += self.preparation()
             after += *self.history(), *self.forward_mode(), self.saving_outputs()
@@ -125,7 +127,7 @@ class _Kernel(Frame):
             f"ad::Calls {self.state}({first}.size());"
             if recording.per_element
             else f"ad::Call {self.state};",
-            f"const bool {records} = {self.conditional(f'ad::requires_grad({_braced(self.whole(recording.edges))})')};",
+            f"const bool {records} = {self.conditional(f'ad::requires_grad({braced(self.whole(recording.edges))})')};",
         ]
         if recording.over_lists:
             others = {one for tangent in recording.tangents for one in self.triggers(tangent)} - {self.first}
@@ -140,14 +142,17 @@ class _Kernel(Frame):
             if self.in_place and ("primal", ORIGINAL_SELF) in tangent.taken:
                 keep = branch(self.has_tangent(tangent), [f"{self.original()};"])
                 statements.append(self.each_element([keep]) if recording.per_element else keep)
+        return [*statements, *self.refusals(), branch(records, self.making_nodes())]
+
+    def refusals(self) -> list[str]:
+        """For the inputs that have no formula."""
         # A second derivative may take the first's `output`, and leave its gradient to that of the input.
         # PyTorch's check lets every list pass.
-        statements += [
-            f'ad::refuse_grad({self.name_of[one.name]}, "{one.name}", "{self.schema.cpp_name}");'
-            for one in recording.inputs
-            if one not in recording.edges and one.name != "output" and one.type.name != LIST
+        return [
+            f'ad::refuse_grad({self.name_of[one.name]}, "{one.name}", "{self.label}");'
+            for one in self.recording.inputs
+            if one not in self.recording.edges and one.name != "output" and one.type.name != LIST
         ]
-        return [*statements, branch(records, self.making_nodes())]
 
     def conditional(self, test: str) -> str:
         condition = self.recording.formulas and self.recording.formulas.condition
@@ -159,10 +164,10 @@ class _Kernel(Frame):
         return f"{test} && ({text})"
 
     def making_nodes(self) -> list[str]:
-        node, edges = self.node, _braced(map(self.of_node, self.recording.edges))
+        node, edges = self.node, braced(map(self.of_node, self.recording.edges))
         saving = [self.saving(saved) for saved in node.saved if not saved.is_output] if node else []
         if not node:
-            start = f'{self.call}.start_not_implemented("{self.schema.cpp_name}", {edges});'
+            start = f'{self.call}.start_not_implemented("{self.label}", {edges});'
         elif self.recording.per_element:
             start = f"{self.call}.start(new {node.name}, {edges});"
         else:
@@ -189,14 +194,13 @@ class _Kernel(Frame):
         source = self.output(saved.source) if saved.is_output else self.of_node(arguments[saved.source])
         if saved.holds_tensors and saved.is_output:
             if saved.type.name == LIST:
-                return f"ad::save({member}, {source}, true);"
-            return f"ad::{'save_written' if self.in_place else 'save_output'}({member}, {source});"
+                return self.if_needed(saved, f"ad::save({member}, {source}, true);")
+            save = "save_written" if self.in_place else "save_output"
+            return self.if_needed(saved, f"ad::{save}({member}, {source});")
         if saved.holds_tensors:
             is_overwritten = self.in_place and arguments[saved.source] is self.first
             statement = f"ad::save({member}, {self.original() if is_overwritten else source});"
-            edges = self.recording.guards.get(saved.name, ())
-            needed = " || ".join([f"{self.node_name}->should_compute_output({edge})" for edge in edges])
-            return branch(needed, [statement]) if needed else statement
+            return self.if_needed(saved, statement)
 
         if saved.part == "{0}" or saved.type.name in _HAVE_SAVE:
             value = source
@@ -207,6 +211,13 @@ class _Kernel(Frame):
             return f"{member} = {value};"
         is_list = saved.type.name == LIST and f"{saved.type.element}[]" in _HAVE_SAVE
         return f"ad::{'save' if is_list or saved.type.name in _HAVE_SAVE else 'assign'}({member}, {value});"
+
+    def if_needed(self, saved: Saved, statement: str) -> str:
+        edges = self.recording.guards.get(saved.name)
+        return branch(" || ".join(map(self.needs_gradient, edges)), [statement]) if edges else statement
+
+    def needs_gradient(self, edge: int) -> str:
+        return f"{self.node_name}->should_compute_output({edge})"
 
     # ---- The call
 
@@ -220,7 +231,7 @@ class _Kernel(Frame):
             return f"auto {self.result} = {call};"
         names = f'"{schema.cpp_name}", "{schema.overload_name}"'
         return continued(
-            f"auto {self.result} = C10_UNLIKELY(ad::has_tangent({_braced(self.whole(recording.inputs))}))",
+            f"auto {self.result} = C10_UNLIKELY(ad::has_tangent({braced(self.whole(recording.inputs))}))",
             f"? ad::decompose<{self.prototype.returns}>({names}, {{{self.prototype.names}}})",
             f": {call};",
         )
@@ -231,7 +242,7 @@ class _Kernel(Frame):
         tensors = [one for one in schema.signature.tensors if one.type is TENSOR or one.type.name == LIST]
         if not (tensors and recording.checks_arguments):
             return [call]
-        snapshot, group = self.names.fresh("snapshot"), _braced(self.whole(tensors))
+        snapshot, group = self.names.fresh("snapshot"), braced(self.whole(tensors))
         checks = [f"{snapshot}.check_unchanged({group})"]
         for result, declared in zip(self.results, schema.returns if self.returns_new else ()):
             if declared.type is not TENSOR:
@@ -259,7 +270,7 @@ class _Kernel(Frame):
             return [f"{self.state}.rebase({self.name_of[self.first.name]});"]
         checked = [index for index in recording.outputs if schema.returns[index].type is TENSOR]
         return [
-            f"{self.state}.attach({_braced(self.results[index] for index in recording.outputs)});",
+            f"{self.state}.attach({braced(self.results[index] for index in recording.outputs)});",
             *[
                 f'ad::refuse_complex({self.results[index]}, "{schema.root}");'
                 for index in (checked if self.returns_new and not recording.allows_complex else ())
@@ -275,9 +286,7 @@ class _Kernel(Frame):
     def forward_mode(self) -> list[str]:
         recording = self.recording
         if not recording.tangents:
-            refusal = (
-                f'ad::refuse_tangent({_braced(self.whole(recording.inputs))}, "{self.schema.cpp_name}");'
-            )
+            refusal = f'ad::refuse_tangent({braced(self.whole(recording.inputs))}, "{self.schema.cpp_name}");'
             return [refusal * (not self.returns_new)]
         statements = list(map(self.tangent_call, recording.tangents))
         if recording.over_lists:
@@ -292,7 +301,7 @@ class _Kernel(Frame):
         return self.element(argument) if self.recording.over_lists else self.name_of[argument.name]
 
     def has_tangent(self, tangent: Tangent) -> str:
-        return self.conditional(f"ad::has_tangent({_braced(map(self.of_tangent, self.triggers(tangent)))})")
+        return self.conditional(f"ad::has_tangent({braced(map(self.of_tangent, self.triggers(tangent)))})")
 
     def tangent_call(self, tangent: Tangent) -> str:
         condition = self.has_tangent(tangent)
@@ -302,7 +311,7 @@ class _Kernel(Frame):
         else:
             suffix = f"[{self.index}]" * self.recording.over_lists
             outputs = [self.results[index] + suffix for index in tangent.results]
-            sink = f"{self.call}.tangents_of({_braced(outputs)})"
+            sink = f"{self.call}.tangents_of({braced(outputs)})"
             if [self.schema.returns[index].type for index in tangent.results] == [TENSOR]:
                 condition += f" && {outputs[0]}.defined()"
         arguments = [sink, *[self.tangent_argument(tangent, input) for input in tangent_inputs(tangent)]]

@@ -18,6 +18,11 @@ from opforge.releases.autograd import AutogradFacts
 _INITIAL = {"int": " = 0", "Device": "{at::kCPU}", "Stream": "{at::Stream::DEFAULT, at::kCPU}"}
 
 
+def shapes_member(node: Node) -> str:
+    """Where a node that fills in gradients keeps the shapes of the results."""
+    return free_name("result_shapes", set(map(member_name, node.saved)))
+
+
 def node_declaration(node: Node, home: Home, facts: AutogradFacts) -> str:
     name, base = node.name, "TraceableFunction" if node.is_traceable else "Node"
     members = [
@@ -35,6 +40,8 @@ def node_declaration(node: Node, home: Home, facts: AutogradFacts) -> str:
         if flag := released_flag(saved):
             members.append(f"bool {flag} = false;")
     members += [f"size_t {length_name(one.name)};" for one in node.inputs if one.type.name == LIST]
+    if node.fills_grads:
+        members.append(f"ad::ResultShapes {shapes_member(node)};")
     # A DLL has too few slots to export every method.
     return (
         f"#ifdef _WIN32\nstruct {name} : public {base} {{\n  {home.export} {name}() = default;\n#else\n"
@@ -54,8 +61,12 @@ def node_definition(node: Node, facts: AutogradFacts) -> str:
         if one.type.name == LIST
     ]
     statements = [f"const auto& grads = {step}.grads;" * (node.is_foreach or "grads" in words)]
+    grads = "grads" if node.fills_grads else f"{step}.grads"
+    if node.fills_grads:
+        statements = [f"const variable_list grads = ad::filled({step}, {len(rows)});"]
+        rows.append(f"OPFORGE_VALUE({name}, {shapes_member(node)}, Output),")
     statements += [
-        f"const auto& {incoming} = {step}.grads[{index}];"
+        f"const auto& {incoming} = {grads}[{index}];"
         for incoming, index in node.incoming.items()
         if not node.is_foreach
     ]
@@ -133,8 +144,11 @@ def _gradient(node: Node, gradient: Gradient, local: Mapping[Saved, str], step: 
     if len(indices) > 1:
         mask = f"std::array<bool, {len(wants)}> grad_input_mask{{{', '.join(wants)}}};"
         give = located(formula, f"{step}.give({{{', '.join(map(str, indices))}}}, ", code, ");")
-        return branch(" || ".join(wants), [mask * formula.uses("grad_input_mask"), give])
+        wanted = " || ".join(wants)
+        wanted = f"({wanted}) && {step}.has_grads" if node.needs_grads else wanted
+        return branch(wanted, [mask * formula.uses("grad_input_mask"), give])
     # With no gradient coming in, none goes out. A formula that only fails must still do so.
-    if node.inputs[indices[0]].type.required is TENSOR and "not_implemented" not in formula.code:
+    is_spared = node.needs_grads or node.inputs[indices[0]].type.required is TENSOR
+    if is_spared and "not_implemented" not in formula.code:
         wants.append(f"{step}.has_grads")
     return branch(" && ".join(wants), [located(formula, f"{step}.give({indices[0]}, ", code, ");")])

@@ -40,6 +40,12 @@ def tangent_inputs(tangent: Tangent) -> list[Input]:
     return list(dict.fromkeys(duals + others))
 
 
+def _is_whole_list(tangent: Tangent, name: str) -> bool:
+    """Only a library's formulas take the tangents of one."""
+    schema = tangent.operator.schema
+    return not tangent.is_foreach and any(one.name == name and one.type.is_list for one in schema.arguments)
+
+
 def _head(tangent: Tangent, home: Home) -> tuple[str, str, dict[Input, str]]:
     """With the name of the parameter that takes the tangents, and those of the inputs."""
     operator = tangent.operator
@@ -52,7 +58,7 @@ def _head(tangent: Tangent, home: Home) -> tuple[str, str, dict[Input, str]]:
     for input in tangent_inputs(tangent):
         if input.kind == "dual":
             names[input] = free_name(f"{input.name}_dual", taken)
-            parameters.append(f"ad::Dual {names[input]}")
+            parameters.append(f"ad::Dual{'s' * _is_whole_list(tangent, input.name)} {names[input]}")
             continue
         names[input] = variable_name(input.name)
         type = types[input.name] if input.kind == "argument" else result_types[results.index(input.name)]
@@ -70,9 +76,16 @@ def tangent_function(tangent: Tangent, home: Home) -> Function:
     spelled |= {input: name for input, name in names.items() if input.kind != "dual"}
     for use in tangent.taken:
         spelled[use] = variable_name(use.name + _SUFFIXES[use.role])
-        statements.append(f"at::Tensor {spelled[use]} = {names[Input('dual', use.name)]}.{use.role}();")
+        type = "std::vector<at::Tensor>" if _is_whole_list(tangent, use.name) else "at::Tensor"
+        statements.append(f"{type} {spelled[use]} = {names[Input('dual', use.name)]}.{use.role}();")
     if tangent.spares_tangent:
-        statements.append("ad::spare(self_t);")
+        schema = tangent.operator.schema
+        written = (schema.signature.receiver or schema.arguments[0]).name
+        statements.append(f"ad::spare({spelled[Use('tangent', written)]});")
     code = "".join([piece if isinstance(piece, str) else spelled[piece] for piece in tangent.expression])
-    statements.append(located(tangent.written, f"{sink}.give(", code, ");"))
+    before, after = f"{sink}.give(", ");"
+    if tangent.is_kept_apart:
+        given = ", ".join(spelled[use] for use in tangent.taken)
+        before, after = f"{before}ad::apart_from({{{given}}}, ", "));"
+    statements.append(located(tangent.written, before, code, after))
     return Function(f"{head};", function(head, statements))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import NamedTuple
 
 from opforge.lowering.cpp.convert import OPTIONS, arguments_for, forward
@@ -16,7 +17,7 @@ from opforge.model.defaults import Constant
 from opforge.model.groups import Group
 from opforge.model.operator import Operator
 from opforge.model.schema import Signature
-from opforge.model.types import OPTIONAL, make_argument, make_type
+from opforge.model.types import OPTIONAL, Argument, make_argument, make_type
 from opforge.releases.profiles import Release
 
 
@@ -39,6 +40,7 @@ class Lowering:
         self._dispatcher: dict[tuple[Signature, bool, bool, bool], Prototype] = {}
         self._native: dict[tuple[Signature, bool, bool, bool], Prototype] = {}
         self._api: dict[tuple[Signature, bool, bool, frozenset[str]], list[ApiForm]] = {}
+        self._impl: dict[tuple[Argument, ...], Prototype] = {}
         self._meta: dict[tuple[Signature, bool], Prototype] = {}
 
     def dialect(self, operator: Operator, convention: Convention, symint: bool) -> Dialect:
@@ -67,6 +69,8 @@ class Lowering:
     def native(self, operator: Operator, symint: bool) -> Prototype:
         """What the author of an unstructured kernel defines."""
         signature = operator.schema.signature
+        if not signature.options and "=" not in signature.text:
+            return self.dispatcher(operator, symint)
         key = signature, symint, operator.use_const_ref_for_mutable_tensors, operator.is_structured
         prototype = self._native.get(key)
         if prototype is None:
@@ -84,10 +88,11 @@ class Lowering:
     def api(self, operator: Operator) -> list[ApiForm]:
         """The overloads in `at::`. The last takes the dispatcher's arguments as they are."""
         signature = operator.schema.signature
+        is_structured = operator.structured or operator.structured_delegate is not None
         key = (
             signature,
             operator.use_const_ref_for_mutable_tensors,
-            operator.is_structured,
+            is_structured,
             operator.cpp_no_default_args,
         )
         forms = self._api.get(key)
@@ -99,7 +104,10 @@ class Lowering:
 
     def _api_forms(self, operator: Operator, symint: bool) -> list[ApiForm]:
         signature, goal = operator.schema.signature, self.dispatcher(operator)
-        faithful = self.dispatcher(operator, symint)
+        faithful = self.dispatcher(operator, symint) if signature.has_symint else goal
+        suffix, call = "_symint" if symint else "", forward(faithful, goal)
+        if not (signature.outs or signature.options or "=" in signature.text):
+            return [ApiForm(suffix, symint, faithful, call)]
         parameters = list(faithful.parameters)
         # TensorOptions may leave any of the four unset.
         folds = signature.options and all(option.type.is_optional for option in signature.options)
@@ -114,8 +122,6 @@ class Lowering:
                 Parameter(name, TENSOR_OPTIONS, _options_default(signature), key=OPTIONS)
             ]
         convenient = Prototype(faithful.result, trailing_defaults(parameters), defaults=True)
-        suffix = "_symint" if symint else ""
-        call = forward(faithful, goal)
         if signature.outs:
             return [
                 ApiForm(f"{suffix}_out", symint, convenient, call),
@@ -150,15 +156,14 @@ class Lowering:
     def impl(self, group: Group) -> Prototype:
         """A structured operator's kernel, which takes precomputed values in place of some arguments."""
         signature, precomputed = group.out.schema.signature, group.out.precomputed
-        inputs = list(signature.inputs)
+        arguments = signature.arguments
         if precomputed:
-            inputs = [
-                value for given in inputs for value in precomputed.replacements.get(given.name, (given,))
-            ]
-            inputs += precomputed.additions
-        return Prototype(
-            VOID, self.dialect(group.out, "structured", False).parameters((*inputs, *signature.outs))
-        )
+            replaced = (precomputed.replacements.get(given.name, (given,)) for given in signature.inputs)
+            arguments = (*chain(*replaced), *precomputed.additions, *signature.outs)
+        if arguments not in self._impl:
+            parameters = self.dialect(group.out, "structured", False).parameters(arguments)
+            self._impl[arguments] = Prototype(VOID, parameters)
+        return self._impl[arguments]
 
 
 def _options_default(signature: Signature) -> str | None:

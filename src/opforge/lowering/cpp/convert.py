@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Final
 
 from opforge.lowering.cpp.cpp_type import (
@@ -58,6 +59,7 @@ _CONVERSIONS = {
 _MEMORY_FORMAT = optional(cpp_type("at::MemoryFormat"))
 
 
+@cache
 def convert(expression: str, source: CppType, goal: CppType) -> str:
     if source.value is goal.value or optional(source) is goal.value:
         return expression
@@ -66,6 +68,7 @@ def convert(expression: str, source: CppType, goal: CppType) -> str:
     return pattern.format(expression)
 
 
+@cache
 def forward(source: Prototype, goal: Prototype) -> str:
     """The arguments with which a function like `source` calls one like `goal`."""
     if source.definition == goal.definition:

@@ -34,6 +34,8 @@ def _constant(constant: Constant, type: Type, style: Style) -> str:
         return _ENUM_PREFIXES.get(type.core, "at::Reduction::") + constant.enumerator
     if isinstance(value, str):
         literal = string_literal(value)
+        if type.core == "Device":
+            return f"at::Device({literal})"
         return f"{style.string_view}({literal}, {len(string_bytes(value))})" if "\0" in value else literal
     if isinstance(value, bool):
         return "true" if value else "false"

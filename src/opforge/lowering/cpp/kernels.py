@@ -26,10 +26,8 @@ def meta_class_name(group: Group) -> str:
 def meta_function_head(group: Group, lowering: Lowering) -> str:
     schema = group.functional.schema
     macro = "TORCH_PRECOMPUTE_META_FUNC" if group.out.precomputed else "TORCH_META_FUNC"
-    names = (
-        f"2({schema.cpp_stem}, {schema.overload_name})" if schema.overload_name else f"({schema.cpp_stem})"
-    )
-    return f"{macro}{names}({lowering.meta(group).definition})"
+    names = f"2({schema.cpp_stem}, {schema.overload_name}" if schema.overload_name else f"({schema.cpp_stem}"
+    return f"{macro}{names}{schema.cpp_suffix})({lowering.meta(group).definition})"
 
 
 def impl_function_head(group: Group, kernel: Kernel, lowering: Lowering) -> str:

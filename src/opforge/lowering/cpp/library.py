@@ -20,7 +20,7 @@ from opforge.model.defaults import Items
 from opforge.model.groups import returns_only_written_tensors
 from opforge.model.operator import Operator
 from opforge.model.schema import Signature
-from opforge.model.types import TENSOR, Argument
+from opforge.model.types import CLASS_PREFIX, TENSOR, Argument
 
 
 class Obligation(NamedTuple):
@@ -40,7 +40,8 @@ class Obligation(NamedTuple):
 
 class _LibraryDialect(Dialect):
     def _type(self, argument: Argument) -> CppType:
-        return argument_type(argument.type, argument.writes, self.style._replace(lists_own_strings=True))
+        type = argument_type(argument.type, argument.writes, self.style._replace(lists_own_strings=True))
+        return const_ref(type) if argument.type.core.startswith(CLASS_PREFIX) else type
 
     def _default(self, argument: Argument) -> str | None:
         default, type = argument.value, argument.type

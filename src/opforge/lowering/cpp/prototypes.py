@@ -66,9 +66,13 @@ class Prototype:
         self.result: Final = result
         self.returns: Final = result.text
         self.parameters: Final[tuple[Parameter, ...]] = tuple(parameters)
-        self.name_of: Final[dict[str, str]] = {parameter.key: parameter.name for parameter in self.parameters}
-        self.names: Final[str] = ", ".join(self.name_of.values())
-        self.definition: Final[str] = ", ".join([parameter.definition for parameter in self.parameters])
+        name_of, definitions = {}, []
+        for parameter in self.parameters:
+            name_of[parameter.key] = parameter.name
+            definitions.append(parameter.definition)
+        self.name_of: Final[dict[str, str]] = name_of
+        self.names: Final[str] = ", ".join(name_of.values())
+        self.definition: Final[str] = ", ".join(definitions)
         self.declaration: Final[str] = (
             ", ".join([parameter.declaration for parameter in self.parameters])
             if defaults
@@ -137,7 +141,7 @@ class Dialect(dict[Argument, Parameter]):
         return default_expression(default, argument.type, self.style)
 
     def parameters(self, arguments: Iterable[Argument]) -> list[Parameter]:
-        return [self[argument] for argument in arguments]
+        return list(map(self.__getitem__, arguments))
 
     def returns(self, results: tuple[Argument, ...]) -> CppType:
         if results not in self._results:

@@ -29,7 +29,9 @@ from opforge.lowering.cpp.cpp_type import (
     optional,
     vector,
 )
+from opforge.model.cpp_names import namespace_name
 from opforge.model.types import (
+    CLASS_PREFIX,
     LIST,
     OPTIONAL,
     OPTIONAL_TENSOR,
@@ -78,7 +80,6 @@ _STRUCTURED_REFERENCES = {
     TENSOR_LIST.text: const_ref(TENSOR_LIST_REF),
     OPTIONAL_TENSOR_LIST.text: OPTIONAL_TENSOR_LIST_REF,
 }
-_CLASS_PREFIX = "__torch__.torch.classes."
 
 
 def argument_type(type: Type, writes: bool, style: Style) -> CppType:
@@ -143,8 +144,9 @@ def value_type(type: Type, style: Style) -> CppType:
         return cpp_type("c10::Dict", *parts)
     if name == "SymInt" and not style.symint:
         return INT
-    if name.startswith(_CLASS_PREFIX):
-        return cpp_type("c10::intrusive_ptr", cpp_type(name.removeprefix(_CLASS_PREFIX).replace(".", "::")))
+    if name.startswith(CLASS_PREFIX):
+        scope, _, bare = name.removeprefix(CLASS_PREFIX).partition(".")
+        return cpp_type("c10::intrusive_ptr", cpp_type(f"{namespace_name(scope)}::{bare.replace('.', '::')}"))
     return _BASE_TYPES.get(name) or cpp_type(f"at::{name}")
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from opforge.lowering.cpp.prototypes import free_name
 from opforge.model.schema import Signature
-from opforge.model.types import LIST, OPTIONAL, Argument, Type
+from opforge.model.types import CLASS_PREFIX, LIST, OPTIONAL, Argument, Type
 
 _TYPES = {
     "Scalar": "bool | int | float | complex",
@@ -49,6 +49,8 @@ def result_annotation(results: Sequence[Argument]) -> str:
 def _annotation(type: Type, is_result: bool) -> str:
     if type.name == OPTIONAL:
         return f"{_annotation(type.element, is_result)} | None"
+    if type.name.startswith(CLASS_PREFIX):
+        return "torch.ScriptObject"
     if type.name != LIST:
         return _TYPES.get(type.name, type.name) + " | str" * (type.name == "Device" and not is_result)
     item = _annotation(type.element, is_result)

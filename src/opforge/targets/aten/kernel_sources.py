@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 
 from opforge.emit.devices import HELPERS, device_of_key, gpu_headers
 from opforge.emit.files import File
@@ -84,14 +84,12 @@ def _definitions(build: Build, key: str, home: str, registrations: Sequence[Regi
     wrappers = Wrappers(key, build.home, guards=key in GUARDED_KEYS)
     entry_points, statements = [], defaultdict(list)
     for registration in registrations:
-        operator = registration.operator
-        schema, stem, wrapper = operator.schema, build.home.stem(operator), wrapper_name(operator.schema)
+        schema = registration.operator.schema
         converts = schema.signature.has_symint and registration.strategy in STRUCTURED_STRATEGIES
-        for suffix, _, prototype, call in build.lowering.api(operator):
-            arguments = forward(prototype, wrappers.prototype(registration)) if converts else call
-            entry_points.append(forwarder(prototype.head(stem + suffix), f"{wrapper}({arguments})"))
-        if build.config.registers_kernels and build.config.selection.has(schema):
-            statements[schema.namespace].append(impl_statement(operator))
+        texts, statement = _same_for_each_key(build, schema.qualified, converts)
+        entry_points += texts
+        if statement:
+            statements[schema.namespace].append(statement)
     blocks = [function(f"TORCH_LIBRARY_IMPL({name}, {key}, m)", lines) for name, lines in statements.items()]
     return Definitions(
         home,
@@ -99,3 +97,15 @@ def _definitions(build: Build, key: str, home: str, registrations: Sequence[Regi
         on_load="\n".join(blocks),
         entry_points="\n".join(entry_points),
     )
+
+
+@cache
+def _same_for_each_key(build: Build, name: str, converts: bool) -> tuple[list[str], str]:
+    """An operator's entry points, and its registration if it gets one."""
+    operator, lowering = build.model.by_name[name], build.lowering
+    stem, wrapper, texts = build.home.stem(operator), wrapper_name(operator.schema), []
+    for suffix, _, prototype, call in lowering.api(operator):
+        arguments = forward(prototype, lowering.dispatcher(operator, symint=False)) if converts else call
+        texts.append(forwarder(prototype.head(stem + suffix), f"{wrapper}({arguments})"))
+    is_registered = build.config.registers_kernels and build.config.selection.has(operator.schema)
+    return texts, impl_statement(operator) * is_registered

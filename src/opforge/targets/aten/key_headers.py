@@ -58,11 +58,9 @@ def _inline(
 
 
 def _declarations(build: Build, key: str, registrations: Iterable[Registration]) -> str:
-    export = export_macro(key, None, False, build.release)
-    return "\n".join(
-        [
-            f"{export} {prototype.returns} {build.home.stem(registration.operator)}{suffix}({prototype.declaration});"
-            for registration in registrations
-            for suffix, _, prototype, _ in build.lowering.api(registration.operator)
-        ]
-    )
+    export, lines = export_macro(key, None, False, build.release), []
+    for registration in registrations:
+        stem = build.home.stem(registration.operator)
+        for suffix, _, prototype, _ in build.lowering.api(registration.operator):
+            lines.append(f"{export} {prototype.returns} {stem}{suffix}({prototype.declaration});")
+    return "\n".join(lines)

@@ -32,6 +32,7 @@ def operators_header(model: Model, home: Home) -> str:
     return fill(
         "support/ops.h.in",
         namespace=model.library,
+        classes="".join(f'\n#include "{path}"' for path in model.class_headers),
         structs=operator_structs(model.operators, home),
         functions=functions(model.operators, home),
     )

@@ -1,48 +1,115 @@
-"""All the files of a library's package but its binary, by their paths within it."""
+"""All the files of a package of operators but its binary, by their paths within it."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Final
+import json
+from collections.abc import Mapping, Sequence
+from typing import Final, NamedTuple
 
-from opforge.emit.home import Home
-from opforge.emit.support_headers import DISPATCH_HEADERS, support_files
+from opforge.emit.home import library_home
+from opforge.lowering.cpp.library import Obligation
 from opforge.model.model import Model
 from opforge.releases.profiles import Release
-from opforge.targets.library.frames import FOLDER, read
-from opforge.targets.library.headers import kernels_header, operators_header
+from opforge.releases.stable import Floor
+from opforge.targets.library import headers as aten_headers
+from opforge.targets.library import source, transforms
+from opforge.targets.library.frames import read
 from opforge.targets.library.python import package_module, package_stubs
-from opforge.targets.library.source import library_source
+from opforge.targets.library.shards import shard_count
+from opforge.targets.library.stable import header as stable_header
+from opforge.targets.library.stable import source as stable_source
+from opforge.targets.library.stable.schemas import schemas_module
 
 INCLUDE: Final = "include"
-SOURCE: Final = "csrc/library.cpp"
+SOURCE: Final = source.SOURCE
 BINARY: Final = "_C.so"
-# The package's own modules.
-MODULES: Final = ("__init__", "_C", "_loader")
+_STABLE_RUNTIME = ("_calls", "_casts", "_guards", "_loader", "_namespace", "_variants")
 
 
-def headers(model: Model, home: Home) -> dict[str, str]:
+class Package(NamedTuple):
+    # Such as `my_project._ops`.
+    name: str
+    # One for each namespace.
+    libraries: Sequence[Model]
+    release: Release
+    # None unless it is on the stable ABI.
+    floor: Floor | None = None
+    # The author's Python, by module name.
+    modules: Mapping[str, str] = {}
+    # The release that compiles it, where that is known.
+    built_for: str | None = None
+    # The module that holds its C++, where that is not its own `_C`.
+    extension: str | None = None
+
+    @property
+    def definitions(self) -> list[str]:
+        """The macros that each of its sources needs."""
+        return [f"TORCH_TARGET_VERSION={self.floor.target_version}"] if self.floor else []
+
+    @property
+    def own_modules(self) -> list[str]:
+        return [
+            "__init__",
+            "_C",
+            *transforms.MODULES,
+            *((*_STABLE_RUNTIME, "_schemas") if self.floor else ["_loader"]),
+        ]
+
+
+def sources_only(package: Package) -> dict[str, str]:
+    """All but the binary, for its author to compile."""
+    return headers(package) | sources(package, sharded=False) | python_files(package)
+
+
+def kernels_header_path(model: Model) -> str:
+    return f"{INCLUDE}/{model.library}/kernels.h"
+
+
+def headers(package: Package) -> dict[str, str]:
+    files = {}
+    for model in package.libraries:
+        if package.floor:
+            files[kernels_header_path(model)] = stable_header.kernels_header(model, package.floor)
+        else:
+            home = library_home(model.library, package.release)
+            files[f"{INCLUDE}/{model.library}/ops.h"] = aten_headers.operators_header(model, home)
+            files[kernels_header_path(model)] = aten_headers.kernels_header(model, home)
+    return files
+
+
+def obligations(package: Package, model: Model) -> list[Obligation]:
+    if package.floor:
+        return stable_header.obligations(model)
+    return aten_headers.obligations(model, library_home(model.library, package.release))
+
+
+def sources(package: Package, sharded: bool) -> dict[str, str]:
+    """Its .cpp files are in the order in which they are linked, after the author's."""
+    if package.floor:
+        return stable_source.sources(package.libraries, sharded)
+    return source.library_sources(
+        package.libraries, package.release, shard_count(package.libraries) if sharded else 1
+    )
+
+
+def python_files(package: Package) -> dict[str, str]:
+    models = package.libraries
+    binary = f'"{package.extension}"' if package.extension else 'f"{__name__}._C"'
+    if package.floor:
+        own = {f"{name}.py": read(f"stable/runtime/{name}.py") for name in _STABLE_RUNTIME}
+        own["_schemas.py"] = schemas_module(models)
+        loading = "from ._schemas import define as _define\n"
+        loading += f'\n_library = _Library({binary}, _define, floor="{package.floor}")'
+    else:
+        own = {"_loader.py": read("support/loader.py")}
+        namespaces = json.dumps([model.library for model in models])
+        built_for = f'"{package.built_for}"' if package.built_for else None
+        loading = f"\n_library = _Library({binary}, {namespaces}, built_for={built_for})"
     return {
-        f"{INCLUDE}/{model.library}/ops.h": operators_header(model, home),
-        f"{INCLUDE}/{model.library}/kernels.h": kernels_header(model, home),
-    }
-
-
-def sources(model: Model, home: Home, release: Release) -> dict[str, str]:
-    own = sorted(path.name for path in (FOLDER / "support").glob("*.h"))
-    return {
-        SOURCE: library_source(model, home, release),
-        **support_files(DISPATCH_HEADERS, "csrc/"),
-        **{f"csrc/opforge/{name}": read(f"support/{name}") for name in own},
-    }
-
-
-def python_files(model: Model, modules: Mapping[str, str], torch_version: str | None) -> dict[str, str]:
-    """`modules` holds the author's Python, by module name."""
-    return {
-        "__init__.py": package_module(model, list(modules), torch_version),
-        "__init__.pyi": package_stubs(model),
-        "_loader.py": read("support/loader.py"),
+        "__init__.py": package_module(models, list(package.modules), loading),
+        "__init__.pyi": package_stubs(models),
         "py.typed": "",
-        **{f"{name}.py": text for name, text in modules.items()},
+        **own,
+        **transforms.transform_files(),
+        **{f"{name}.py": text for name, text in package.modules.items()},
     }

@@ -7,53 +7,63 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from textwrap import indent
 
+from opforge.lowering.cpp.prototypes import free_name
 from opforge.lowering.python.annotations import parameter_list, result_annotation
 from opforge.model.model import Model
 from opforge.model.operator import Operator
 from opforge.targets.library.frames import fill
+from opforge.targets.library.transforms import transform_statements
 
 
-def package_module(model: Model, modules: Sequence[str], torch_version: str | None) -> str:
-    """`modules` are the author's, which register fakes and backwards."""
-    names = _by_name(model)
-    definitions = [_definition(model.library, name, overloads) for name, overloads in names.items()]
-    if modules:
-        imports = "".join(f"    from . import {module} as {module}\n" for module in modules)
-        definitions.append(f"with _library.taking_rules():\n{imports}")
+def package_module(models: Sequence[Model], modules: Sequence[str], loading: str) -> str:
+    """`modules` are the author's, which register fakes and backwards. `loading` defines `_library`."""
+    names = by_python_name(models)
+    definitions = [_definition(name, overloads) for name, overloads in names.items()]
+    rules = "".join(f"from . import {module} as {module}\n" for module in modules)
+    definitions.append(
+        f"with _library.taking_rules():\n{indent(rules + transform_statements(models), '    ')}"
+    )
     return fill(
         "support/__init__.py.in",
-        namespace=model.library,
-        torch_version=f'"{torch_version}"' if torch_version else "None",
+        namespaces=", ".join(model.library for model in models),
+        loading=loading,
         names="".join(f'\n    "{name}",' for name in names),
         definitions="\n".join(definitions),
     )
 
 
-def _definition(namespace: str, name: str, overloads: Sequence[Operator]) -> str:
-    place, operator = name, f"_torch.ops.{namespace}.{name}"
-    if keyword.iskeyword(name):
-        # Callers reach it by getattr, so it has no stub either.
-        place, operator = f'globals()["{name}"]', f'_torch.ops.{namespace}.__getattr__("{name}")'
+def _definition(name: str, overloads: Sequence[Operator]) -> str:
+    schema = overloads[0].schema
+    member = f'__getattr__("{schema.stem}")' if keyword.iskeyword(schema.stem) else schema.stem
+    operator = f"_torch.ops.{schema.namespace}.{member}"
+    # Callers reach a keyword by getattr, so it has no stub either.
+    place = f'globals()["{name}"]' if keyword.iskeyword(name) else name
     return f"{place} = {operator}\n{place}.__doc__ = {_docstring(overloads)}\n"
 
 
-def package_stubs(model: Model) -> str:
+def package_stubs(models: Sequence[Model]) -> str:
     functions = [
         f"{'@typing.overload' * (len(overloads) > 1)}\n".lstrip()
         + f"def {name}({parameter_list(operator.schema.signature)}) -> {result_annotation(operator.schema.returns)}:\n"
         + indent(_docstring([operator]), "    ")
         + "\n"
-        for name, overloads in _by_name(model).items()
+        for name, overloads in by_python_name(models).items()
         if not keyword.iskeyword(name)
         for operator in overloads
     ]
     return fill("support/__init__.pyi.in", functions="\n".join(functions))
 
 
-def _by_name(model: Model) -> Mapping[str, Sequence[Operator]]:
-    names = defaultdict(list)
-    for operator in model.operators:
-        names[operator.schema.stem].append(operator)
+def by_python_name(models: Sequence[Model]) -> Mapping[str, Sequence[Operator]]:
+    """Of two namespaces that share a name, the later has `NS_name`."""
+    packets = defaultdict(list)
+    for model in models:
+        for operator in model.operators:
+            packets[model.library, operator.schema.stem].append(operator)
+    stems = {stem for _, stem in packets}
+    names: dict[str, Sequence[Operator]] = {}
+    for (namespace, stem), overloads in packets.items():
+        names[free_name(f"{namespace}_{stem}", {*stems, *names}) if stem in names else stem] = overloads
     return names
 
 

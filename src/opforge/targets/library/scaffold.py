@@ -1,17 +1,59 @@
-"""The project that `opforge new` writes."""
+"""The project that `opforge new` writes: common files, an ABI's, and a build system's."""
 
 from __future__ import annotations
 
+from typing import Final
+
+from opforge.releases.stable import Floor
 from opforge.targets.library.frames import FOLDER, fill
 
+BUILD_SYSTEMS: Final = ("setuptools", "cmake")
+# For the README's table.
+_PYTHON_ROW = "| `rules.py` | fakes and backwards |"
+_FORMULA_ROWS = "| `derivatives.yaml` | their gradients |\n| `rules.py` | fakes |"
 
-def project_files(namespace: str) -> dict[str, str]:
-    root = FOLDER / "project"
-    paths = sorted(path.relative_to(root).as_posix() for path in root.rglob("*.in"))
+
+def project_files(
+    namespace: str, build_system: str = "setuptools", floor: Floor | None = None
+) -> dict[str, str]:
+    """`floor` is None for ATen's ABI."""
+    rules = ["rules.py"] if floor else ["derivatives.yaml", "rules.py"]
+    values = {
+        "namespace": namespace,
+        "torch": f"torch>={floor}" if floor else "torch",
+        "needs": f"PyTorch {floor} or later" if floor else "the PyTorch release that built it",
+        "gradient_rows": _PYTHON_ROW if floor else _FORMULA_ROWS,
+        "gradient_modes": "" if floor else ", check_forward_ad=True",
+        **(_cmake_values if build_system == "cmake" else _setuptools_values)(floor, rules),
+    }
+    files = {}
+    for layer in "common", "stable" if floor else "aten", build_system:
+        root = FOLDER / "project" / layer
+        for path in sorted(path.relative_to(root).as_posix() for path in root.rglob("*.in")):
+            # A dot would hide the file from the tools that package opforge.
+            name = path.removesuffix(".in").replace("gitignore", ".gitignore")
+            files[name] = fill(f"project/{layer}/{path}", **values).rstrip() + "\n"
+    return files
+
+
+def _setuptools_values(floor: Floor | None, rules: list[str]) -> dict[str, str]:
     return {
-        # A dot would hide the file from the tools that package opforge.
-        path.removesuffix(".in").replace("gitignore", ".gitignore"): fill(
-            f"project/{path}", namespace=namespace
-        )
-        for path in paths
+        "build_file": "setup.py",
+        "build_requirements": '"setuptools>=77", "ninja>=1.13"',
+        "backend": "setuptools.build_meta",
+        "backend_settings": "",
+        "options": f'"--abi=stable", "--min-torch={floor}"' if floor else "",
+        "quoted_rules": ", ".join(f'"{name}"' for name in rules),
+    }
+
+
+def _cmake_values(floor: Floor | None, rules: list[str]) -> dict[str, str]:
+    return {
+        "build_file": "CMakeLists.txt",
+        "build_requirements": '"scikit-build-core>=0.10"',
+        "backend": "scikit_build_core.build",
+        "backend_settings": '\n[tool.scikit-build]\nbuild-dir = "build/{wheel_tag}"\nwheel.packages = []\n'
+        + '# On the stable ABI, one wheel serves every Python.\nwheel.py-api = "py3"\n' * bool(floor),
+        "cmake_options": f" ABI stable MIN_TORCH {floor}" if floor else "",
+        "rules": " ".join(rules),
     }

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Final
 
+from opforge.emit.autograd.lines import with_own_lines
 from opforge.emit.devices import ANY_GUARD, Device, device_of_key
 from opforge.emit.functionalization import kernel_name, mutation_kernel, rehearsal
-from opforge.emit.home import Home
+from opforge.emit.home import Home, library_home
 from opforge.emit.operators import stubs
 from opforge.emit.registration import backend_selector, schema_definitions
+from opforge.emit.support_headers import DISPATCH_HEADERS, support_files
 from opforge.emit.variants import functional_kernel, out_kernel, view_copy_kernel
 from opforge.emit.wrappers import (
     STRUCTURED_STRATEGIES,
@@ -17,9 +20,10 @@ from opforge.emit.wrappers import (
     wrapper_name,
 )
 from opforge.emit.writer import (
+    block,
     branch,
     function,
-    indented,
+    includes,
     namespace,
 )
 from opforge.model.cpp_names import VARIANT_HELPERS
@@ -27,42 +31,146 @@ from opforge.model.dispatch import GUARDED_KEYS, META
 from opforge.model.model import Model
 from opforge.model.registration import Registration, Strategy
 from opforge.releases.profiles import Release
-from opforge.targets.library.frames import fill
+from opforge.targets.library.formulas import (
+    formula_declarations,
+    formula_definitions,
+    formula_kernels,
+    formula_support,
+)
+from opforge.targets.library.frames import FOLDER, fill, read
+from opforge.targets.library.shards import split
 
+SOURCE: Final = "csrc/library.cpp"
+_DEFAULTS = "_set_defaults_"
+_IS_VIEW = ", /*IsView=*/true"
 # Other backends allocate through the dispatcher, so that this file needs none of their headers.
 _ALLOCATED_DIRECTLY = ("CPU", META)
 
 
-def library_source(model: Model, home: Home, release: Release) -> str:
-    name = model.library
-    parts = [
-        *(_key_section(model, key, found, home, release) for key, found in model.registrations.items()),
-        *_backend_select(model, home),
-        *_functionalization(model, home, release),
-    ]
-    variants = list(_variants(model, home))
-    if variants:
-        helpers = "".join(f"using opforge::library::{helper};\n" for helper in VARIANT_HELPERS)
-        parts.insert(0, namespace("generated", "\n".join([helpers, *variants])))
-    headers = ["Autograd.h", "Direct.h", "Dispatch.h", "Kernels.h", "Register.h"]
-    headers += ["Shapes.h"] * any(group.out.structured for group in model.groups)
-    headers += ["Variants.h"] * bool(variants or model.mutations)
+def library_sources(models: Sequence[Model], release: Release, shards: int = 1) -> dict[str, str]:
+    """All of `csrc`, by path. The sources are in the order in which they must be linked."""
+    homes = [library_home(model.library, release) for model in models]
+    differentiable = [(model, home) for model, home in zip(models, homes) if model.derivatives]
+    formulas = [formula_definitions(model, home, release) for model, home in differentiable]
+    files = {}
+    if formulas and shards > 1:
+        headers = includes(f"{model.library}/ops.h" for model, _ in differentiable)
+        text = fill("support/library.cpp.in", includes=headers, definitions="\n".join(formulas))
+        files["csrc/library_formulas.cpp"] = with_own_lines(text, "library_formulas.cpp")
+        formulas, shards = [formula_declarations(model, home) for model, home in differentiable], shards - 1
+    parts = [split(model, shards) for model in models]
+    for number in range(1, shards):
+        own = [(split_model[number], home) for split_model, home in zip(parts, homes)]
+        definitions = [
+            f"{_kernels(part, home, release)}\n{_defaults(part, home, number)}" for part, home in own
+        ]
+        files[f"csrc/library_{number}.cpp"] = _source([part for part, _ in own], definitions)
+
+    firsts = [split_model[0] for split_model in parts]
+    definitions = [_kernels(part, home, release) for part, home in zip(firsts, homes)]
+    # After all else, so that the author's headers and PyTorch's autograd change nothing above.
+    definitions += formulas
+    for model, part, home in zip(models, firsts, homes):
+        definitions.append(_registration(model, part, home, shards))
+    files[SOURCE] = with_own_lines(_source(firsts, definitions), "library.cpp")
+
+    support = {path.name: read(f"support/{path.name}") for path in sorted((FOLDER / "support").glob("*.h"))}
+    if differentiable:
+        support |= formula_support(release)
+    else:
+        del support["Formulas.h"], support["Helpers.h"]
+    files |= support_files(DISPATCH_HEADERS, "csrc/")
+    return files | {f"csrc/opforge/{name}": text for name, text in support.items()}
+
+
+def _source(parts: Sequence[Model], definitions: Sequence[str]) -> str:
+    headers = ["Autograd.h", "Direct.h", "Dispatch.h", "Kernels.h", "Register.h", "Rules.h"]
+    if any(group.out.structured for part in parts for group in part.groups):
+        headers += "Overlap.h", "Shapes.h"
+    headers += ["Variants.h"] * any(
+        part.mutations or part.view_copies or any(one.is_generated for one in part.operators)
+        for part in parts
+    )
     return fill(
         "support/library.cpp.in",
-        namespace=name,
-        includes="\n".join(f'#include "opforge/{header}"' for header in headers),
-        stubs="\n".join(stubs(operator, home) for operator in model.operators),
-        schemas=function(
-            f"TORCH_LIBRARY_FRAGMENT({name}, m)", [schema_definitions(model.operators, model.tags)]
-        ),
-        kernels="\n".join(parts),
-        default_shapes=_default_shapes(model, home),
-        opaque="\n"
-        + indented(
-            [f"opforge::library::opaque<_ops::{operator.schema.struct}>," for operator in model.opaque],
-            "    ",
-        ),
+        includes=includes(f"{part.library}/kernels.h" for part in parts)
+        + "\n\n"
+        + "\n".join(f'#include "opforge/{header}"' for header in sorted(headers)),
+        definitions="\n".join(definitions),
     )
+
+
+def _kernels(part: Model, home: Home, release: Release) -> str:
+    sections = [
+        *(_key_section(part, key, found, home, release) for key, found in part.registrations.items()),
+        *_backend_select(part, home),
+        *_functionalization(part, home, release),
+    ]
+    if variants := list(_variants(part, home)):
+        helpers = "".join(f"using opforge::library::{helper};\n" for helper in VARIANT_HELPERS)
+        sections.insert(0, namespace("generated", "\n".join([helpers, *variants])))
+    scope, own_stubs = home.scope[2:], "\n".join(stubs(operator, home) for operator in part.operators)
+    return (
+        namespace(f"{scope}::_ops", own_stubs) + "\n" + namespace(scope, namespace("", "\n".join(sections)))
+    )
+
+
+def _registration(model: Model, first: Model, home: Home, shards: int) -> str:
+    """What a library has once: its schemas, and the switch of its default kernels."""
+    name, scope = model.library, home.scope[2:]
+    schemas = function(
+        f"TORCH_LIBRARY_FRAGMENT({name}, m)", [schema_definitions(model.operators, model.tags)]
+    )
+    once = [namespace("", schemas)]
+    once += [f"{_defaults_head(number)};\n" for number in range(1, shards)]
+    switch = function(
+        f'extern "C" C10_EXPORT void {name}_set_defaults(bool registered)',
+        [f"{home.scope}::{_DEFAULTS}{number}(registered);" for number in range(shards)],
+    )
+    return namespace(scope, "\n".join(once)) + (
+        f"\n{_defaults(first, home, 0)}\n"
+        f"// The package withdraws these kernels while its Python registers fakes and backwards.\n{switch}\n"
+        f"[[maybe_unused]] static const bool {name}_has_defaults = ({name}_set_defaults(true), true);\n"
+    )
+
+
+def _defaults_head(number: int) -> str:
+    return f"[[gnu::cold]] C10_HIDDEN void {_DEFAULTS}{number}(bool registered)"
+
+
+def _defaults(part: Model, home: Home, number: int) -> str:
+    """The kernels that give way to the author's. All formulas are in the first part."""
+    differentiable = formula_kernels(part)
+    guards = [
+        f"opforge::library::opaque<_ops::{operator.schema.struct}{_IS_VIEW * operator.is_view}>,"
+        for operator in part.opaque
+        if operator.schema.qualified not in differentiable
+    ]
+    guards += [
+        f"opforge::library::differentiable<_ops::{operator.schema.struct}, {kernel}{_IS_VIEW * operator.is_view}>,"
+        for operator, kernel in differentiable.values()
+        if number == 0
+    ]
+    opaque = {operator.schema.qualified for operator in part.opaque}
+    rules = [
+        f"opforge::library::cast<_ops::{operator.schema.struct}{policy}>,"
+        for operator in part.operators
+        if (policy := f", opforge::library::Policy::{operator.autocast}" if operator.autocast else "")
+        or operator.schema.qualified in opaque
+    ]
+    rules += [
+        f"opforge::library::writing<_ops::{operator.schema.struct}>,"
+        for operator in part.operators
+        if any(written.type.has_tensor for written in operator.schema.signature.mutated)
+    ]
+    shapes = f'static opforge::library::DefaultShapes shapes("{part.library}", [](torch::Library& m)'
+    statements = [
+        block(shapes, _default_shapes(part, home), ");"),
+        block(f'static opforge::library::AutogradGuards guards("{part.library}",', guards, ");"),
+        block(f'static opforge::library::DefaultRules rules("{part.library}",', rules, ");"),
+        *(f"{each}.set(registered);" for each in ("shapes", "guards", "rules")),
+    ]
+    return namespace(home.scope[2:], function(_defaults_head(number), statements))
 
 
 def _scope(key: str) -> str:
@@ -117,11 +225,15 @@ def _address(home: Home, key: str, registration: Registration) -> str:
     wrapper = f"&{_scope(key)}::{wrapper_name(operator.schema)}"
     if group and strategy is Strategy.SHAPES_ONLY:
         functional = home.stub(group.functional)
-        return f"&opforge::library::Shapes<{own}, {functional}, {wrapper}>::call"
+        casts = str(bool(group.out.structured_inherits)).lower()
+        return f"&opforge::library::Shapes<{own}, {functional}, {wrapper}, /*Casts=*/{casts}>::call"
+    written = [str(index) for index, argument in enumerate(operator.schema.arguments) if argument.writes]
+    if written and strategy in STRUCTURED_STRATEGIES and key != META:
+        return f"&opforge::library::Apart<{own}, {wrapper}, std::index_sequence<{', '.join(written)}>>::call"
     return wrapper
 
 
-def _default_shapes(model: Model, home: Home) -> str:
+def _default_shapes(model: Model, home: Home) -> list[str]:
     """The Meta kernels that the author did not write, and may replace with a fake."""
     statements = [
         (found.operator, impl_statement(found.operator, _address(home, META, found)))
@@ -132,10 +244,10 @@ def _default_shapes(model: Model, home: Home) -> str:
         (operator, f'm.impl("{operator.schema.key}", opforge::library::unchanged_on_meta());')
         for operator in model.shapeless
     ]
-    return "\n" + indented(
+    return [
         branch(f"opforge::library::lacks_meta_kernel<_ops::{operator.schema.struct}>()", [statement])
         for operator, statement in statements
-    )
+    ]
 
 
 def _backend_select(model: Model, home: Home) -> Iterator[str]:

@@ -5,8 +5,14 @@
 // [dispatch_headers]
 
 // [ops_headers]
+#ifdef AT_PER_OPERATOR_HEADERS
+#include <ATen/ops/empty.h>
+#include <ATen/ops/empty_strided.h>
+#include <ATen/ops/glaze_meta.h>
+#else
 #include <ATen/Functions.h>
 #include <ATen/NativeFunctions.h>
+#endif
 // [dispatch_helpers]
 using at::native::resize_output;
 
@@ -21,12 +27,12 @@ struct StructuredDevice {
 };
 
 template <class Base, size_t OutputCount>
-using Structured = opforge::Structured<Base, StructuredDevice, OutputCount>;
+using Structured = opforge::InlineStructured<Base, StructuredDevice, OutputCount>;
 // [dispatch_definitions]
 // [ns_prologue]
 #include "opforge/Copy.h"
 #include "opforge/Register.h"
-#include "opforge/Structured.h"
+#include "opforge/InlineStructured.h"
 
 namespace at {
 // [dispatch_anonymous_definitions]

@@ -23,7 +23,11 @@ _INCOMING = ("grad", "grads")
 
 
 def check_entries(
-    entries: Sequence[Entry], model: Model, lists: OperatorLists, diagnostics: Diagnostics
+    entries: Sequence[Entry],
+    model: Model,
+    lists: OperatorLists,
+    diagnostics: Diagnostics,
+    is_library: bool = False,
 ) -> None:
     """Where `lists` is empty, nothing is concluded from it."""
     names, seen = OperatorNames(model.operators), dict[str, Entry]()
@@ -42,7 +46,7 @@ def check_entries(
                     "merge the two: in PyTorch, the later one silently replaces the earlier",
                     (first.name.whole, "the first is here"),
                 )
-            _check_entry(entry, operator, model, lists, diagnostics)
+            _check_entry(entry, operator, model, lists, is_library, diagnostics)
         else:
             # Names may be right for the schema that is written, so only the text is judged.
             for rule_set in entry.by_key.values():
@@ -53,7 +57,12 @@ def check_entries(
 
 
 def _check_entry(
-    entry: Entry, operator: Operator, model: Model, lists: OperatorLists, diagnostics: Diagnostics
+    entry: Entry,
+    operator: Operator,
+    model: Model,
+    lists: OperatorLists,
+    is_library: bool,
+    diagnostics: Diagnostics,
 ) -> None:
     schema, head = operator.schema, entry.name.whole
     group = model.group_of.get(schema.qualified)
@@ -89,7 +98,7 @@ def _check_entry(
         diagnostics.error(head, message, f"add '{DEFAULT}:' under 'dispatch:'")
     flags = _differentiability(entry, operator, diagnostics)
     for rule_set in entry.by_key.values():
-        check_rules(rule_set.rules, schema, flags, diagnostics)
+        check_rules(rule_set.rules, schema, flags, is_library, diagnostics)
 
 
 def _differentiability(entry: Entry, operator: Operator, diagnostics: Diagnostics) -> Sequence[bool] | None:

@@ -26,6 +26,7 @@ def check_rules(
     rules: Sequence[Rule],
     schema: Schema,
     flags: Sequence[bool] | None,
+    is_library: bool,
     diagnostics: Diagnostics,
 ) -> None:
     """`flags` is `output_differentiability`."""
@@ -50,6 +51,7 @@ def check_rules(
         inputs=[target for rule in gradients for target in rule.targets],
         outputs=outputs,
         is_complete=is_complete and len(legible) == len(sound),
+        is_library=is_library,
     )
     check_gradients([rule for rule in gradients if rule in legible], scope, diagnostics)
     check_tangents([rule for rule in tangents if rule in legible], scope, diagnostics)

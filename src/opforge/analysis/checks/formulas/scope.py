@@ -30,6 +30,7 @@ class Scope(NamedTuple):
     outputs: Sequence[int]
     # False if a rule was faulty, so that what the others lack may be in that one.
     is_complete: bool
+    is_library: bool
 
     @property
     def arguments(self) -> list[str]:

@@ -49,6 +49,8 @@ def _check_written(rule: Rule, scope: Scope, diagnostics: Diagnostics) -> None:
     dual = split if scope.is_complete else [each.name for each in schema.signature.tensors]
     known = scope.values.difference(split)
     known.update(f"{name}_{part}" for name in dual for part in ("p", "t", "t_raw"))
+    if scope.is_library:
+        known.update(f"{name}_{part}" for name in scope.inputs for part in ("p", "t", "t_raw"))
     if schema.kind == "inplace":
         known.discard("self_p")
         known.update(("original_self_p", "original_self_t"))

@@ -20,23 +20,71 @@
 
 namespace opforge::library {
 
+// Autograd notes a history on the tensor object, so a result must not be an argument itself.
+inline at::Tensor other_handle(const at::Tensor& tensor) {
+  const at::AutoDispatchBelowADInplaceOrView below;
+  return tensor.alias();
+}
+
+inline at::Tensor as_view(const at::Tensor& base, const at::Tensor& view, bool is_one_of_many) {
+  using torch::autograd::CreationMeta;
+  // After a write, autograd redoes a view with as_strided. Where that would be wrong, it must refuse.
+  const bool is_restriding =
+      view.dtype() == base.dtype() && view.is_conj() == base.is_conj() && view.is_neg() == base.is_neg();
+  CreationMeta creation = is_restriding && !is_one_of_many ? CreationMeta::DEFAULT : CreationMeta::MULTI_OUTPUT_NODE;
+  if (c10::InferenceMode::is_enabled()) {
+    creation = CreationMeta::INFERENCE_MODE;
+  } else if (!at::GradMode::is_enabled()) {
+    creation = CreationMeta::NO_GRAD_MODE;
+  }
+  return torch::autograd::as_view(
+      base, view.is_same(base) ? other_handle(view) : view, /*is_bw_differentiable=*/true,
+      /*is_fw_differentiable=*/true, /*view_func=*/nullptr, /*rev_view_func=*/nullptr, creation);
+}
+
+inline void run_view(const Aliasing& aliasing, const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack& stack) {
+  c10::SmallVector<c10::IValue, 1> bases;
+  for (const Aliasing::View& view : aliasing.views) {
+    bases.push_back(torch::jit::peek(stack, view.base, aliasing.arity));
+  }
+  {
+    const at::AutoDispatchBelowADInplaceOrView below;
+    op.redispatchBoxed(keys & c10::after_ADInplaceOrView_keyset, &stack);
+  }
+  for (size_t index = 0; index < bases.size(); ++index) {
+    c10::IValue& result = torch::jit::peek(stack, aliasing.views[index].result, aliasing.result_count);
+    const bool is_one_of_many = result.isList() || bases.size() > 1;
+    if (bases[index].isTensor()) {
+      change_tensors(
+          result, [&](const at::Tensor& view) { return as_view(bases[index].toTensor(), view, is_one_of_many); });
+    }
+  }
+}
+
+// Null for an operator that is no view, so that a library without views compiles none of the above.
+using RunView = decltype(&run_view);
+
 // Under ADInplaceOrView.
 class Tracker : public c10::OperatorKernel {
  public:
-  explicit Tracker(const c10::FunctionSchema& schema)
-      : aliasing_(schema), name_(c10::toString(schema.operator_name())) {}
+  [[gnu::cold]] C10_NOINLINE Tracker(const c10::FunctionSchema& schema, RunView view, bool refuses_tangents)
+      : aliasing_(schema),
+        name_(c10::toString(schema.operator_name())),
+        run_view_(view),
+        refuses_tangents_(refuses_tangents) {}
 
   const char* name() const {
     return name_.c_str();
   }
 
   bool has_work() const {
-    return !aliasing_.written.empty() || !aliasing_.views.empty();
+    return refuses_tangents_ || !aliasing_.written.empty() || !aliasing_.views.empty();
   }
 
   void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack* stack) {
-    // A backward that is registered from Python would drop a tangent in silence.
-    inspect(*stack);
+    if (refuses_tangents_) {
+      inspect(*stack);
+    }
     run(op, keys, *stack);
   }
 
@@ -62,75 +110,37 @@ class Tracker : public c10::OperatorKernel {
         each_tensor(torch::jit::peek(stack, index, aliasing_.arity), torch::autograd::increment_version);
       }
       if (!aliasing_.views.empty()) {
-        return run_view(op, keys, stack);
+        return run_view_(aliasing_, op, keys, stack);
       }
     }
     const at::AutoDispatchBelowADInplaceOrView below;
     op.redispatchBoxed(keys & c10::after_ADInplaceOrView_keyset, &stack);
   }
 
-  // Autograd notes a history on the tensor object, so a result must not be an argument itself.
-  static at::Tensor other_handle(const at::Tensor& tensor) {
-    const at::AutoDispatchBelowADInplaceOrView below;
-    return tensor.alias();
-  }
-
-  static at::Tensor as_view(const at::Tensor& base, const at::Tensor& view, bool is_one_of_many) {
-    using torch::autograd::CreationMeta;
-    // After a write, autograd redoes a view with as_strided. Where that would be wrong, it must refuse.
-    const bool is_restriding =
-        view.dtype() == base.dtype() && view.is_conj() == base.is_conj() && view.is_neg() == base.is_neg();
-    CreationMeta creation = is_restriding && !is_one_of_many ? CreationMeta::DEFAULT : CreationMeta::MULTI_OUTPUT_NODE;
-    if (c10::InferenceMode::is_enabled()) {
-      creation = CreationMeta::INFERENCE_MODE;
-    } else if (!at::GradMode::is_enabled()) {
-      creation = CreationMeta::NO_GRAD_MODE;
-    }
-    return torch::autograd::as_view(
-        base, view.is_same(base) ? other_handle(view) : view, /*is_bw_differentiable=*/true,
-        /*is_fw_differentiable=*/true, /*view_func=*/nullptr, /*rev_view_func=*/nullptr, creation);
-  }
-
   const Aliasing aliasing_;
   const std::string name_;
 
  private:
-  void run_view(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack& stack) const {
-    c10::SmallVector<c10::IValue, 1> bases;
-    for (const Aliasing::View& view : aliasing_.views) {
-      bases.push_back(torch::jit::peek(stack, view.base, aliasing_.arity));
-    }
-    {
-      const at::AutoDispatchBelowADInplaceOrView below;
-      op.redispatchBoxed(keys & c10::after_ADInplaceOrView_keyset, &stack);
-    }
-    for (size_t index = 0; index < bases.size(); ++index) {
-      c10::IValue& result = torch::jit::peek(stack, aliasing_.views[index].result, aliasing_.result_count);
-      const bool is_one_of_many = result.isList() || bases.size() > 1;
-      if (bases[index].isTensor()) {
-        change_tensors(
-            result, [&](const at::Tensor& view) { return as_view(bases[index].toTensor(), view, is_one_of_many); });
-      }
-    }
-  }
+  const RunView run_view_;
+  // A backward that is registered from Python would drop a tangent in silence.
+  const bool refuses_tangents_;
 };
 
 // Under Autograd. It does the tracker's work too, which saves a second dispatch.
 class NoBackward final : public Tracker {
  public:
-  explicit NoBackward(const c10::OperatorHandle& op)
-      : Tracker(op.schema()), op_(op), is_written_(aliasing_.arity, false) {
+  [[gnu::cold]] C10_NOINLINE NoBackward(const c10::OperatorHandle& op, RunView view)
+      : Tracker(op.schema(), view, /*refuses_tangents=*/false), op_(op), is_written_(aliasing_.arity, false) {
     for (const size_t index : aliasing_.written) {
       is_written_[index] = true;
     }
   }
 
-  template <class Return, class... Args>
+  template <bool IsView, class Return, class... Args>
   C10_NOINLINE Return call(Return (*redispatch)(c10::DispatchKeySet, Args...), c10::DispatchKeySet keys, Args... args) const {
-    const bool tracks = keys.has(c10::DispatchKey::ADInplaceOrView), is_view = tracks && !aliasing_.views.empty();
+    const bool tracks = keys.has(c10::DispatchKey::ADInplaceOrView), is_view = IsView && tracks && !aliasing_.views.empty();
     if (C10_UNLIKELY((has_history(args) || ...) || (is_view && !is_simple_view<Return, Args...>()))) {
-      c10::Stack stack;
-      (stack.emplace_back(args), ...);
+      c10::Stack stack = boxed(args...);
       call_boxed(keys, stack);
       return unbox<Return>(stack, args...);
     }
@@ -140,7 +150,7 @@ class NoBackward final : public Tracker {
     }
     const at::AutoDispatchBelowADInplaceOrView below;
     keys = keys & c10::after_ADInplaceOrView_keyset;
-    if constexpr (may_be_simple_view<Return, Args...>) {
+    if constexpr (IsView && may_be_simple_view<Return, Args...>) {
       if (is_view) {
         return as_view(first_of(args...), redispatch(keys, args...), /*is_one_of_many=*/false);
       }
@@ -182,12 +192,19 @@ class NoBackward final : public Tracker {
     }
   }
 
-  void record(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack& stack) const {
+  [[gnu::cold]] void record(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack& stack) const {
     namespace autograd = torch::autograd;
     const auto arguments = torch::jit::last(stack, aliasing_.arity);
     Tensors inputs, written;
     for (const c10::IValue& argument : arguments) {
       each_tensor(argument, [&](const at::Tensor& tensor) { inputs.push_back(tensor); });
+    }
+    for (const size_t index : aliasing_.outs) {
+      each_tensor(arguments[index], [&](const at::Tensor& tensor) {
+        if (is_differentiable(tensor)) {
+          autograd::throw_error_out_requires_grad(name());
+        }
+      });
     }
     for (const size_t index : aliasing_.written) {
       each_tensor(arguments[index], [&](const at::Tensor& tensor) {
@@ -244,22 +261,23 @@ class NoBackward final : public Tracker {
 struct Opaque {
   const char* name;
   const char* overload_name;
-  void (*guard)(torch::Library&, const c10::OperatorHandle&);
+  void (*guard)(torch::Library&, const c10::OperatorHandle&, RunView);
+  RunView view;
 };
 
-template <class Op, class = typename Op::schema>
+template <class Op, bool IsView, class = typename Op::schema>
 struct Guarded;
 
-template <class Op, class Return, class... Args>
-struct Guarded<Op, Return(Args...)> {
+template <class Op, bool IsView, class Return, class... Args>
+struct Guarded<Op, IsView, Return(Args...)> {
   static Return kernel(c10::DispatchKeySet keys, Args... args) {
-    return no_backward->call<Return, Args...>(&Op::redispatch, keys, std::forward<Args>(args)...);
+    return no_backward->call<IsView, Return, Args...>(&Op::redispatch, keys, std::forward<Args>(args)...);
   }
 
-  static void guard(torch::Library& library, const c10::OperatorHandle& op) {
+  [[gnu::cold]] static void guard(torch::Library& library, const c10::OperatorHandle& op, RunView view) {
     // Never freed, as other static objects may call the operator until the very end.
     if (no_backward == nullptr) {
-      no_backward = new NoBackward(op);
+      no_backward = new NoBackward(op, view);
     }
     opforge::impl(library, no_backward->name(), &kernel);
   }
@@ -267,18 +285,34 @@ struct Guarded<Op, Return(Args...)> {
   static inline const NoBackward* no_backward = nullptr;
 };
 
-template <class Op>
-inline constexpr Opaque opaque{Op::name, Op::overload_name, &Guarded<Op>::guard};
+template <bool IsView>
+constexpr RunView view_runner() {
+  if constexpr (IsView) {
+    return &run_view;
+  } else {
+    return nullptr;
+  }
+}
+
+template <class Op, bool IsView = false>
+inline constexpr Opaque opaque{Op::name, Op::overload_name, &Guarded<Op, IsView>::guard, view_runner<IsView>()};
+
+template <auto Kernel>
+[[gnu::cold]] void differentiate(torch::Library& library, const c10::OperatorHandle& op, RunView) {
+  opforge::impl(library, c10::toString(op.operator_name()).c_str(), Kernel);
+}
+
+// One whose formulas give it a kernel.
+template <class Op, auto Kernel, bool IsView = false>
+inline constexpr Opaque differentiable{Op::name, Op::overload_name, &differentiate<Kernel>, view_runner<IsView>()};
 
 // Registers the two kernels above, wherever the library's author has registered none.
 class AutogradGuards {
  public:
   AutogradGuards(const char* space, std::vector<Opaque> operators)
-      : space_(space), operators_(std::move(operators)) {
-    set(true);
-  }
+      : space_(space), operators_(std::move(operators)) {}
 
-  void set(bool guard) {
+  [[gnu::cold]] void set(bool guard) {
     libraries_.clear();
     if (!guard) {
       return;
@@ -288,13 +322,13 @@ class AutogradGuards {
       libraries_.push_back(std::make_unique<torch::Library>(torch::Library::IMPL, space_, key, __FILE__, __LINE__));
     }
     for (const Opaque& each : operators_) {
-      const c10::OperatorHandle op = c10::Dispatcher::singleton().findSchemaOrThrow(each.name, each.overload_name);
+      const c10::OperatorHandle op = find(each.name, each.overload_name);
       const bool has_backward = op.hasKernelForDispatchKey(DispatchKey::Autograd);
       if (!has_backward) {
-        each.guard(*libraries_[0], op);
+        each.guard(*libraries_[0], op, each.view);
       }
-      auto tracker = std::make_unique<Tracker>(op.schema());
-      if ((has_backward || tracker->has_work()) && !op.hasKernelForDispatchKey(DispatchKey::ADInplaceOrView)) {
+      auto tracker = std::make_unique<Tracker>(op.schema(), each.view, /*refuses_tangents=*/has_backward);
+      if (tracker->has_work() && !op.hasKernelForDispatchKey(DispatchKey::ADInplaceOrView)) {
         const char* name = tracker->name();
         libraries_[1]->impl(name, torch::CppFunction::makeFromBoxedFunctor(std::move(tracker)));
       }

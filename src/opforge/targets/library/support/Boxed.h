@@ -3,9 +3,12 @@
 
 #include <ATen/core/Tensor.h>
 #include <ATen/core/boxing/impl/boxing.h>
+#include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/core/function_schema.h>
 #include <ATen/core/stack.h>
+#include <c10/util/FunctionRef.h>
 
+#include <algorithm>
 #include <optional>
 #include <tuple>
 #include <type_traits>
@@ -67,8 +70,9 @@ Return unbox([[maybe_unused]] c10::Stack& stack, [[maybe_unused]] Args&... args)
   }
 }
 
-template <class Change>
-void change_tensors(c10::IValue& value, Change&& change) {
+using Change = c10::function_ref<at::Tensor(const at::Tensor&)>;
+
+C10_NOINLINE inline void change_tensors(c10::IValue& value, Change change) {
   if (value.isTensor()) {
     if (value.toTensor().defined()) {
       value = change(value.toTensor());
@@ -83,8 +87,27 @@ void change_tensors(c10::IValue& value, Change&& change) {
   }
 }
 
+// As change_tensors, but a list may be the caller's own, and so stays as it was.
+C10_NOINLINE inline void change_arguments(c10::IValue& value, Change change) {
+  if (value.isList()) {
+    value = value.toList().copy();
+  }
+  change_tensors(value, change);
+}
+
+template <class... Args>
+[[gnu::cold]] C10_NOINLINE c10::Stack boxed(const Args&... args) {
+  c10::Stack stack;
+  (stack.emplace_back(args), ...);
+  return stack;
+}
+
+[[gnu::cold]] C10_NOINLINE inline c10::OperatorHandle find(const char* name, const char* overload_name) {
+  return c10::Dispatcher::singleton().findSchemaOrThrow(name, overload_name);
+}
+
 // Whether a result, or an item of it, is in one of an argument's alias sets.
-inline bool shares_set(const c10::AliasInfo& result, const c10::AliasInfo& argument) {
+[[gnu::cold]] inline bool shares_set(const c10::AliasInfo& result, const c10::AliasInfo& argument) {
   for (const c10::Symbol set : result.beforeSets()) {
     if (argument.beforeSets().count(set) != 0) {
       return true;
@@ -93,7 +116,7 @@ inline bool shares_set(const c10::AliasInfo& result, const c10::AliasInfo& argum
   return !result.containedTypes().empty() && shares_set(result.containedTypes().front(), argument);
 }
 
-inline std::optional<size_t> aliased_argument(const c10::FunctionSchema& schema, const c10::Argument& result) {
+[[gnu::cold]] inline std::optional<size_t> aliased_argument(const c10::FunctionSchema& schema, const c10::Argument& result) {
   for (size_t index = 0; result.alias_info() != nullptr && index < schema.arguments().size(); ++index) {
     const c10::AliasInfo* alias = schema.arguments()[index].alias_info();
     if (alias != nullptr && shares_set(*result.alias_info(), *alias)) {
@@ -109,7 +132,7 @@ struct Aliasing {
     size_t base;
   };
 
-  explicit Aliasing(const c10::FunctionSchema& schema)
+  [[gnu::cold]] C10_NOINLINE explicit Aliasing(const c10::FunctionSchema& schema)
       : arity(schema.arguments().size()), result_count(schema.returns().size()) {
     for (size_t index = 0; index < arity; ++index) {
       const c10::AliasInfo* alias = schema.arguments()[index].alias_info();
@@ -119,15 +142,24 @@ struct Aliasing {
     }
     for (size_t index = 0; index < result_count; ++index) {
       const c10::Argument& result = schema.returns()[index];
-      if (const auto base = aliased_argument(schema, result); base && !result.alias_info()->isWrite()) {
+      const auto base = aliased_argument(schema, result);
+      if (base && !result.alias_info()->isWrite()) {
         views.push_back({index, *base});
+      } else if (base && schema.arguments()[*base].kwarg_only()) {
+        outs.push_back(*base);
       }
     }
+  }
+
+  bool writes(size_t argument) const {
+    return std::find(written.begin(), written.end(), argument) != written.end();
   }
 
   size_t arity;
   size_t result_count;
   std::vector<size_t> written;
+  // Those of them that are keyword-only and returned.
+  std::vector<size_t> outs;
   std::vector<View> views;
 };
 

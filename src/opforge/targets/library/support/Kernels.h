@@ -36,7 +36,7 @@ void check_and_update_common_device(
 
 namespace opforge::library {
 
-inline void leave_unchanged(const c10::OperatorHandle& op, c10::Stack* stack) {
+[[gnu::cold]] inline void leave_unchanged(const c10::OperatorHandle& op, c10::Stack* stack) {
   const c10::FunctionSchema& schema = op.schema();
   const Aliasing aliasing(schema);
   const auto arguments = torch::jit::last(*stack, aliasing.arity);
@@ -61,18 +61,15 @@ inline torch::CppFunction unchanged_on_meta() {
 
 template <class Op>
 bool lacks_meta_kernel() {
-  const auto op = c10::Dispatcher::singleton().findSchemaOrThrow(Op::name, Op::overload_name);
-  return !op.hasKernelForDispatchKey(c10::DispatchKey::Meta);
+  return !find(Op::name, Op::overload_name).hasKernelForDispatchKey(c10::DispatchKey::Meta);
 }
 
 // Meta kernels that can be withdrawn, as older releases refuse a fake for an operator that has one.
 class DefaultShapes {
  public:
-  DefaultShapes(const char* space, void (*add)(torch::Library&)) : space_(space), add_(add) {
-    set(true);
-  }
+  DefaultShapes(const char* space, void (*add)(torch::Library&)) : space_(space), add_(add) {}
 
-  void set(bool registered) {
+  [[gnu::cold]] void set(bool registered) {
     library_.reset();
     if (registered) {
       add_(library_.emplace(torch::Library::IMPL, space_, c10::DispatchKey::Meta, __FILE__, __LINE__));

@@ -66,7 +66,7 @@ inline c10::OptionalArray<int64_t> fixed(const at::OptionalSymIntArrayRef& value
   return values ? c10::OptionalArray<int64_t>(fixed(*values)) : c10::OptionalArray<int64_t>();
 }
 
-inline at::Tensor fixed(const at::Tensor& tensor) {
+[[gnu::cold]] inline at::Tensor fixed(const at::Tensor& tensor) {
   if (!has_symbols(tensor)) {
     return tensor;
   }
@@ -94,11 +94,15 @@ inline c10::List<std::optional<at::Tensor>> fixed(const c10::List<std::optional<
   return result;
 }
 
-inline void fit_symbolic(const at::Tensor& given, const at::Tensor& wanted, bool may_resize) {
-  TORCH_CHECK(
-      c10::canCast(wanted.scalar_type(), given.scalar_type()),
-      "result type ", wanted.dtype(), " can't be cast to the desired output type ", given.dtype());
-  if (may_resize) {
+[[gnu::cold]] inline void fit_symbolic(const at::Tensor& given, const at::Tensor& wanted, OutputMode mode, bool casts) {
+  if (casts) {
+    TORCH_CHECK(
+        c10::canCast(wanted.scalar_type(), given.scalar_type()),
+        "result type ", wanted.dtype(), " can't be cast to the desired output type ", given.dtype());
+  } else {
+    require(mode, "dtype", given.dtype(), wanted.dtype());
+  }
+  if (mode == resize_outputs) {
     at::native::resize_output_symint(given, wanted.sym_sizes());
   } else {
     TORCH_CHECK(
@@ -108,12 +112,19 @@ inline void fit_symbolic(const at::Tensor& given, const at::Tensor& wanted, bool
   }
 }
 
-template <class Op, class Functional, auto Wrapper, class = typename Op::schema, class = typename Functional::schema>
+// `Casts` says that a TensorIterator describes the outputs, which may then be of another dtype.
+template <
+    class Op,
+    class Functional,
+    auto Wrapper,
+    bool Casts,
+    class = typename Op::schema,
+    class = typename Functional::schema>
 struct Shapes;
 
-template <class Op, class Functional, auto Wrapper, class Return, class... Args, class Results, class... Inputs>
-struct Shapes<Op, Functional, Wrapper, Return(Args...), Results(Inputs...)> {
-  static Return call(Args... args) {
+template <class Op, class Functional, auto Wrapper, bool Casts, class Return, class... Args, class Results, class... Inputs>
+struct Shapes<Op, Functional, Wrapper, Casts, Return(Args...), Results(Inputs...)> {
+  [[gnu::cold]] static Return call(Args... args) {
     if constexpr (std::is_same_v<Op, Functional>) {
       return Wrapper(fixed(args)...);
     } else if ((has_symbols(args) || ...)) {
@@ -126,14 +137,14 @@ struct Shapes<Op, Functional, Wrapper, Return(Args...), Results(Inputs...)> {
 
  private:
   template <class Given, size_t... In, size_t... Out>
-  static Return via_functional(Given given, std::index_sequence<In...>, std::index_sequence<Out...>) {
+  [[gnu::cold]] static Return via_functional(Given given, std::index_sequence<In...>, std::index_sequence<Out...>) {
     const auto results = std::tuple(Functional::call(std::get<In>(given)...));
     if constexpr (sizeof...(Out) == 0) {
       auto& self = std::get<first_written>(given);
-      fit_symbolic(self, std::get<0>(results), /*may_resize=*/false);
+      fit_symbolic(self, std::get<0>(results), in_place, Casts);
       return self;
     } else {
-      (fit_symbolic(std::get<sizeof...(In) + Out>(given), std::get<Out>(results), /*may_resize=*/true), ...);
+      (fit_symbolic(std::get<sizeof...(In) + Out>(given), std::get<Out>(results), resize_outputs, Casts), ...);
       return Return(std::get<sizeof...(In) + Out>(given)...);
     }
   }

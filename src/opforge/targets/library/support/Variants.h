@@ -3,6 +3,7 @@
 
 #include <ATen/EmptyTensor.h>
 #include <ATen/FunctionalStorageImpl.h>
+#include <ATen/MemoryOverlap.h>
 #include <ATen/native/Resize.h>
 #include <c10/util/env.h>
 
@@ -37,6 +38,7 @@ inline void resize_out_helper(const at::Tensor& out, const at::Tensor& result) {
       out.dtype() == result.dtype() && out.device() == result.device(),
       "Expected out tensor to be ", result.dtype(), " on ", result.device(), ", but got ", out.dtype(), " on ",
       out.device());
+  at::assert_no_internal_overlap(out);
   at::native::resize_output_symint(out, result.sym_sizes());
 }
 

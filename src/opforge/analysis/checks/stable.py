@@ -1,0 +1,64 @@
+"""What a library must satisfy to be built on PyTorch's stable ABI."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from opforge.analysis.checks.library import is_chosen_by_device
+from opforge.diagnostics import Diagnostics, Span
+from opforge.model.formulas import Entry
+from opforge.model.model import Model
+from opforge.model.operator import Operator
+from opforge.model.types import Type
+from opforge.releases.stable import TYPES_SINCE, Floor
+
+_INSTEAD = {
+    "Scalar": "use 'float', 'int' or a tensor",
+    "SymBool": "use 'bool'",
+    "complex": "use two of 'float', or a tensor",
+    "Storage": "use a tensor",
+    "Stream": "let the kernel call torch::stable::accelerator::getCurrentStream",
+}
+
+
+def check_stable(model: Model, floor: Floor, diagnostics: Diagnostics) -> None:
+    for operator in model.operators:
+        if operator.is_generated:
+            continue
+        if operator.is_structured:
+            _refuse_structured(operator, diagnostics)
+        if is_chosen_by_device(operator):
+            message = f"the stable ABI cannot choose a kernel of '{operator.schema.key}' by its device"
+            diagnostics.error(operator.origin.name(), message, "name one under CompositeExplicitAutograd")
+        if operator.manual_kernel_registration:
+            continue
+        schema, origin = operator.schema, operator.origin
+        for index, argument in enumerate(schema.arguments):
+            _check_type(argument.type, "take", origin.argument(index), floor, diagnostics)
+        for index, result in enumerate(schema.returns):
+            _check_type(result.type, "return", origin.result(index), floor, diagnostics)
+
+
+def refuse_formulas(entries: Sequence[Entry], diagnostics: Diagnostics) -> None:
+    fix = "register a backward in one of the build's Python files, or build with --abi aten"
+    for entry in entries:
+        diagnostics.error(entry.name.whole, "formulas are C++ that the stable ABI cannot run", fix)
+
+
+def _refuse_structured(operator: Operator, diagnostics: Diagnostics) -> None:
+    key = "structured" if operator.structured else "structured_delegate"
+    diagnostics.error(
+        operator.origin.key(key),
+        f"'{operator.schema.key}' is structured, and the stable ABI has no meta functions",
+        f"remove '{key}', and name a plain kernel under 'dispatch'; 'autogen' can make the other forms",
+    )
+
+
+def _check_type(type: Type, verb: str, where: Span, floor: Floor, diagnostics: Diagnostics) -> None:
+    since = TYPES_SINCE.get(type.core)
+    if since is None:
+        fix = _INSTEAD.get(type.core, "pass a handle to it as an 'int', or build with --abi aten")
+        diagnostics.error(where, f"a stable kernel cannot {verb} a '{type}'", fix)
+    elif since > floor:
+        message = f"a stable kernel cannot {verb} a '{type}' in PyTorch {floor}"
+        diagnostics.error(where, message, f"pass --min-torch {since}")

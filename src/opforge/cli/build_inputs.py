@@ -1,0 +1,105 @@
+"""From what `opforge build` is given to the package that it makes."""
+
+from __future__ import annotations
+
+import keyword
+import os
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Final, NamedTuple
+
+from opforge.analysis.checks.library import warn_of_missing_shapes
+from opforge.analysis.checks.stable import check_stable, refuse_formulas
+from opforge.analysis.draft import Purpose
+from opforge.cli.package_options import chosen_floor
+from opforge.diagnostics import Diagnostics, Source, Span
+from opforge.loading import load_file, load_libraries
+from opforge.loading_library import with_sources
+from opforge.model.dispatch import BACKEND_OF_KEY
+from opforge.syntax.derivatives import read_derivatives
+from opforge.syntax.files import read_source
+from opforge.targets.library.package import Package
+from opforge.targets.library.python import by_python_name
+
+CUDA_KEYS: Final = [key for key, backend in BACKEND_OF_KEY.items() if backend == "CUDA"]
+_KINDS = {
+    **dict.fromkeys((".cpp", ".cc", ".cxx", ".cu"), "kernels"),
+    **dict.fromkeys((".h", ".hpp"), "headers"),
+    **dict.fromkeys((".yaml", ".yml"), "derivatives"),
+    ".cuh": None,
+    ".py": "python",
+}
+
+
+class Inputs(NamedTuple):
+    """The paths of the sources, by their kind."""
+
+    kernels: list[str]
+    headers: list[str]
+    python: list[str]
+    derivatives: list[str]
+
+    @property
+    def read_by_opforge(self) -> list[str]:
+        return [*self.headers, *self.python, *self.derivatives]
+
+
+def load_package(options: Namespace, diagnostics: Diagnostics) -> tuple[Package, Inputs]:
+    floor, ignored = chosen_floor(options), CUDA_KEYS * options.no_cuda
+    given = options.file, options.tags, options.release, diagnostics
+    if options.package:
+        libraries, release = load_libraries(*given, ignored)
+    else:
+        library, release = load_file(*given, Purpose.LIBRARY, ignored)
+        libraries = [library]
+    inputs = _sort_sources(options, diagnostics)
+    python = list(map(read_source, inputs.python))
+    for library in libraries:
+        if floor:
+            check_stable(library, floor, diagnostics)
+        warn_of_missing_shapes(library, python, diagnostics)
+    if floor:
+        for path in inputs.derivatives:
+            refuse_formulas(read_derivatives(read_source(path), diagnostics), diagnostics)
+    else:
+        libraries = with_sources(libraries, release, inputs.derivatives, inputs.headers, python, diagnostics)
+    name = options.package or libraries[0].library
+    package = Package(name, libraries, release, floor, extension=options.extension)
+    package = package._replace(modules=_modules(python, package, diagnostics))
+    diagnostics.raise_on_errors()
+    return package, inputs
+
+
+def _sort_sources(options: Namespace, diagnostics: Diagnostics) -> Inputs:
+    inputs = Inputs([], [], [], [])
+    for path in {os.path.realpath(path): path for path in options.sources}.values():
+        suffix = Path(path).suffix
+        if not os.path.isfile(path):
+            diagnostics.error(path, "no such file")
+        elif suffix not in _KINDS:
+            diagnostics.error(path, f"a source's name must end in one of {', '.join(_KINDS)}")
+        elif (kind := _KINDS[suffix]) and not (suffix == ".cu" and options.no_cuda):
+            getattr(inputs, kind).append(path)
+    return inputs
+
+
+def _modules(python: Sequence[Source], package: Package, diagnostics: Diagnostics) -> dict[str, str]:
+    taken = {*package.own_modules, *by_python_name(package.libraries)}
+    modules = {}
+    for source in python:
+        name = Path(source.path).stem
+        if not name.isidentifier() or keyword.iskeyword(name):
+            diagnostics.error(source.path, f"Python cannot import a module named '{name}'", "rename the file")
+        elif name in taken or name in modules:
+            diagnostics.error(
+                source.path, f"the package already has something named '{name}'", "rename the file"
+            )
+        try:
+            compile(source.text, source.path, "exec", dont_inherit=True)
+        except (SyntaxError, ValueError) as error:
+            line, column = getattr(error, "lineno", 1) or 1, getattr(error, "offset", 1) or 1
+            offset = source.line_offsets[min(line, len(source.lines)) - 1] + column - 1
+            diagnostics.error(Span(source, min(offset, len(source.text))), getattr(error, "msg", str(error)))
+        modules[name] = source.text
+    return modules

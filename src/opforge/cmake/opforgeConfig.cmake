@@ -1,0 +1,102 @@
+# opforge's CMake package. `opforge cmake-dir` prints this folder.
+#
+#   opforge_add_operators(<target> <file>
+#     [PACKAGE <name>] [EXTENSION <name>] [ABI aten|stable] [MIN_TORCH <version>]
+#     [OUTPUT_DIRECTORY <dir>] [COMPONENT <name>] [SOURCES <file>...] [OPTIONS <option>...])
+#
+# It runs opforge while CMake configures, because the list of sources depends on the operators.
+
+if(CMAKE_VERSION VERSION_LESS 3.19)
+  set(opforge_FOUND FALSE)
+  set(opforge_NOT_FOUND_MESSAGE "opforge needs CMake 3.19 or later")
+  return()
+endif()
+
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.19...4.0)
+
+function(_opforge_find_command result)
+  if(OPFORGE_COMMAND)
+    set(${result} "${OPFORGE_COMMAND}" PARENT_SCOPE)
+    return()
+  endif()
+  # The project's own Python comes first, as it has the PyTorch that the project is built with.
+  foreach(python IN ITEMS ${Python_EXECUTABLE} ${Python3_EXECUTABLE})
+    execute_process(COMMAND "${python}" -m opforge --version RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+    if(status EQUAL 0)
+      set(${result} "${python}" -m opforge PARENT_SCOPE)
+      return()
+    endif()
+  endforeach()
+  # This file is in PREFIX/lib/python3.N/site-packages/opforge/cmake.
+  find_program(OPFORGE_PROGRAM opforge HINTS "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../../../../bin")
+  if(NOT OPFORGE_PROGRAM)
+    message(FATAL_ERROR "Cannot run opforge: install it, or name its program in OPFORGE_COMMAND")
+  endif()
+  set(${result} "${OPFORGE_PROGRAM}" PARENT_SCOPE)
+endfunction()
+
+# Sets a variable of each key's name to that list of the plan.
+function(_opforge_read_lists plan)
+  foreach(key IN LISTS ARGN)
+    set(items "")
+    string(JSON count LENGTH "${plan}" ${key})
+    foreach(index RANGE ${count})
+      if(index LESS count)
+        string(JSON item GET "${plan}" ${key} ${index})
+        list(APPEND items "${item}")
+      endif()
+    endforeach()
+    set(${key} "${items}" PARENT_SCOPE)
+  endforeach()
+endfunction()
+
+function(opforge_add_operators target file)
+  cmake_parse_arguments(
+    PARSE_ARGV 2 arg "" "PACKAGE;EXTENSION;ABI;MIN_TORCH;OUTPUT_DIRECTORY;COMPONENT" "SOURCES;OPTIONS")
+  if(arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "opforge_add_operators: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+  endif()
+  if(NOT TARGET "${target}")
+    message(FATAL_ERROR "opforge_add_operators: there is no target '${target}' yet")
+  endif()
+
+  set(options ${arg_OPTIONS})
+  foreach(option IN ITEMS package extension abi min-torch)
+    string(MAKE_C_IDENTIFIER "${option}" keyword)
+    string(TOUPPER "${keyword}" keyword)
+    if(DEFINED arg_${keyword})
+      list(APPEND options "--${option}=${arg_${keyword}}")
+    endif()
+  endforeach()
+  get_filename_component(output "${arg_OUTPUT_DIRECTORY}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_BINARY_DIR}")
+
+  _opforge_find_command(command)
+  execute_process(
+    COMMAND ${command} build "${file}" ${arg_SOURCES} --plan -o "${output}"
+            --build-dir "${CMAKE_CURRENT_BINARY_DIR}/opforge-${target}" ${options}
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+    OUTPUT_VARIABLE plan
+    RESULT_VARIABLE status)
+  if(NOT status EQUAL 0)
+    message(FATAL_ERROR "opforge cannot generate the operators of ${file}: the reason is above")
+  endif()
+  _opforge_read_lists("${plan}" sources generated include_folders definitions python_files inputs)
+
+  # An edit to an input configures the project again, and so does the loss of an output.
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs} ${generated} ${python_files})
+  target_sources(${target} PRIVATE ${sources})
+  target_include_directories(${target} PRIVATE ${include_folders})
+  target_compile_definitions(${target} PRIVATE ${definitions})
+  target_compile_features(${target} PRIVATE cxx_std_17)
+
+  string(JSON package GET "${plan}" package)
+  string(REPLACE "." "/" destination "${package}")
+  set(component "")
+  if(DEFINED arg_COMPONENT)
+    set(component COMPONENT "${arg_COMPONENT}")
+  endif()
+  install(FILES ${python_files} DESTINATION "${destination}" ${component})
+endfunction()
+
+cmake_policy(POP)

@@ -1,0 +1,49 @@
+"""A backend's wrappers, which lend their iterator to the kernel, and may call the backend's meta function."""
+
+from __future__ import annotations
+
+from opforge.emit.home import Home
+from opforge.emit.names import Names
+from opforge.emit.wrappers import Wrappers
+from opforge.lowering.cpp.conventions import Lowering
+from opforge.lowering.cpp.kernels import meta_class_name
+from opforge.lowering.cpp.prototypes import Prototype
+from opforge.lowering.cpp.text import comma_list
+from opforge.model.backend import Backend
+from opforge.model.groups import Group
+from opforge.model.registration import Registration
+
+
+def meta_name(registration: Registration) -> str:
+    return f"{registration.operator.schema.cpp_name}_meta"
+
+
+def meta_head(registration: Registration, lowering: Lowering, scope: str = "") -> str:
+    """As ATen's meta function, with the object that it would be a member of as the first parameter."""
+    group = registration.group
+    assert group
+    prototype, base = lowering.meta(group), f"at::meta::{meta_class_name(group)}"
+    returns = f"{base}::" * bool(group.out.precomputed) + prototype.returns
+    parameters = comma_list(f"{base} & {Names(prototype).fresh('op')}", prototype.definition)
+    return f"{returns} {scope}{meta_name(registration)}({parameters})"
+
+
+def has_iterator(group: Group) -> bool:
+    return (group.out.structured_inherits or "").endswith("TensorIteratorBase")
+
+
+class BackendWrappers(Wrappers):
+    def __init__(self, backend: Backend, key: str, home: Home) -> None:
+        super().__init__(key, home, guards=backend.device_guard)
+        self._own_meta = {
+            own.registration.operator.schema: f"{backend.scope}::{meta_name(own.registration)}"
+            for own in backend.own_meta
+        }
+
+    def _meta_call(self, group: Group, op: str, arguments: str) -> str:
+        own = self._own_meta.get(group.out.schema)
+        return f"{own}({comma_list(op, arguments)})" if own else super()._meta_call(group, op, arguments)
+
+    def _before_out_kernel(self, group: Group, op: str, prototype: Prototype) -> list[str]:
+        lent = Names(prototype).fresh("_lent")
+        return [f"const opforge::LentIterator {lent}({op}, {op}.outputs[0]);"] * has_iterator(group)

@@ -1,0 +1,29 @@
+"""What PyTorch's stable ABI can pass, by the oldest release that a library must run in."""
+
+from __future__ import annotations
+
+from typing import Final, NamedTuple
+
+
+class Floor(NamedTuple):
+    major: int
+    minor: int
+
+    def __str__(self) -> str:
+        return f"{self.major}.{self.minor}"
+
+    @property
+    def target_version(self) -> str:
+        """The value of `TORCH_TARGET_VERSION`."""
+        return f"0x{self.major:02X}{self.minor:02X}{'0' * 12}"
+
+
+# Earlier releases cannot pass a list, a string or a device.
+OLDEST_FLOOR: Final = Floor(2, 10)
+
+# By a type's name within its `?` and `[]`. No release passes those that are absent.
+TYPES_SINCE: Final = {
+    **dict.fromkeys(("Tensor", "int", "SymInt", "float", "bool", "str"), OLDEST_FLOOR),
+    **dict.fromkeys(("ScalarType", "Layout", "MemoryFormat", "Device"), OLDEST_FLOOR),
+    "Generator": Floor(2, 13),
+}

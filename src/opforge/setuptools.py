@@ -1,0 +1,67 @@
+"""For a setup.py: adds generated operators to an extension that the project builds itself."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from typing import Protocol, TypeVar
+
+_Path = str | os.PathLike[str]
+
+
+class _Extension(Protocol):
+    name: str
+    sources: list[str]
+    depends: list[str]
+    include_dirs: list[str]
+    define_macros: list[tuple[str, str | None]]
+
+
+_Given = TypeVar("_Given", bound=_Extension)
+
+
+class _Last(str):
+    """setuptools sorts the sources. Ours must be linked last, to see a backward that is registered from C++."""
+
+    def __lt__(self, other: str) -> bool:
+        return False
+
+    def __gt__(self, other: str) -> bool:
+        return not isinstance(other, _Last)
+
+
+def add_operators(
+    extension: _Given,
+    file: _Path,
+    *,
+    package: str,
+    sources: Sequence[_Path] = (),
+    abi: str = "aten",
+    min_torch: str | None = None,
+    output: _Path = ".",
+    options: Sequence[str] = (),
+) -> _Given:
+    """Writes `package` under `output`, adds its C++ to `extension`, and returns that.
+
+    The arguments are those of `opforge build`. A mistake in the files ends the setup with its message.
+    """
+    paths = [os.fspath(path) for path in (file, *sources)]
+    command = [
+        *(sys.executable, "-m", "opforge", "build", *paths, "--plan"),
+        *(f"--package={package}", f"--extension={extension.name}", f"--abi={abi}"),
+        *[f"--min-torch={min_torch}"] * bool(min_torch),
+        *(f"--output={os.fspath(output)}", f"--build-dir={os.path.join('build', 'opforge')}", *options),
+    ]
+    result = subprocess.run(command, stdout=subprocess.PIPE)
+    if result.returncode:
+        sys.exit(f"error: opforge cannot generate the operators of {os.fspath(file)}: the reason is above")
+    plan = json.loads(result.stdout)
+    # setuptools takes no absolute path of a source.
+    extension.sources += (_Last(os.path.relpath(path)) for path in plan["sources"])
+    extension.depends += map(os.path.relpath, plan["inputs"] + plan["generated"])
+    extension.include_dirs += plan["include_folders"]
+    extension.define_macros += (definition.partition("=")[::2] for definition in plan["definitions"])
+    return extension

@@ -1,0 +1,46 @@
+"""Loads this package's compiled kernels, and defines their operators."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+
+import torch
+
+from ._namespace import Namespace
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:2]]
+
+
+class Library:
+    def __init__(self, binary: str, define: Callable[[Callable[[str], Namespace]], None], floor: str) -> None:
+        if _numbers(torch.__version__) < _numbers(floor):
+            raise ImportError(f"{__package__} needs PyTorch {floor} or later, not {torch.__version__}")
+        found = find_spec(binary)
+        if found is None or found.origin is None:
+            raise ImportError(f"{__package__} is not compiled: there is no {binary}")
+        # First, so that a schema which the binary also defines by hand raises here, and does not abort there.
+        torch.ops.load_library(found.origin)  # type: ignore[no-untyped-call]
+        self._namespaces: list[Namespace] = []
+        define(self._add_namespace)
+
+    @contextmanager
+    def taking_rules(self) -> Iterator[None]:
+        """Makes way for fakes and backwards. Afterwards, the defaults stand wherever none came."""
+        self._set_defaults(False)
+        try:
+            yield
+        finally:
+            self._set_defaults(True)
+
+    def _add_namespace(self, name: str) -> Namespace:
+        self._namespaces.append(Namespace(name))
+        return self._namespaces[-1]
+
+    def _set_defaults(self, registered: bool) -> None:
+        for namespace in self._namespaces:
+            namespace.set_defaults(registered)

@@ -1,0 +1,189 @@
+// What a library's formulas need beyond ATen's. One source of a binary includes this.
+#pragma once
+
+#ifdef __GNUC__
+#pragma GCC diagnostic ignored "-Wunused-function"
+#endif
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wunused-member-function"
+#pragma clang diagnostic ignored "-Wunneeded-internal-declaration"
+#endif
+
+#include "Backward.h"
+#include "Helpers.h"
+#include "Overlap.h"
+#include "RecordImpl.h"
+#include "Register.h"
+
+namespace opforge {
+namespace autograd {
+namespace {
+
+// ---- What has no formula
+
+inline void refuse_history(Tensors argument, const char* name, const char* op) {
+  TORCH_CHECK_NOT_IMPLEMENTED(
+      !requires_grad({argument}) && !has_tangent({argument}), op, " is not differentiable with respect to argument '",
+      name, "': detach that tensor");
+}
+
+inline void refuse_forward_mode(Group inputs, const char* op) {
+  TORCH_CHECK_NOT_IMPLEMENTED(
+      !has_tangent(inputs), op, " does not support forward-mode differentiation: its result has no formula");
+}
+
+// ---- Tensors that share memory
+
+// The tangent is worked out after the write, and would read the new values.
+inline bool overwrites_operand(const Tensor& self, Group others) {
+  return any_in(others, [&](const Tensor& other) { return library::shares_memory(self, other); }) &&
+      (has_tangent({self}) || has_tangent(others));
+}
+
+// A kernel may return an argument, as `contiguous` does. A history on that would replace its own.
+inline void renew(Tensor& result, Group earlier) {
+  if (result.defined() && any_in(earlier, [&](const Tensor& tensor) { return tensor.is_same(result); })) {
+    const at::AutoDispatchBelowADInplaceOrView below;
+    result = result.clone();
+  }
+}
+
+inline void renew(std::vector<Tensor>& results, Group earlier) {
+  for (size_t index = 0; index < results.size(); ++index) {
+    renew(results[index], earlier);
+    renew(results[index], {at::TensorList(results.data(), index)});
+  }
+}
+
+// A later write to the result also writes to its tangent, which so must not be an input's.
+[[gnu::cold]] inline Tensor apart_from(Group given, const Tensor& tangent) {
+  const bool is_shared = any_in(given, [&](const Tensor& one) { return library::shares_memory(one, tangent); });
+  return is_shared ? tangent.clone() : tangent;
+}
+
+inline std::vector<Tensor> apart_from(Group given, const std::vector<Tensor>& tangents) {
+  return formulas::of_each(tangents, [&](const Tensor& tangent) { return apart_from(given, tangent); });
+}
+
+template <class... Each>
+auto apart_from(Group given, const std::tuple<Each...>& tangents) {
+  return std::apply([&](const auto&... each) { return std::make_tuple(apart_from(given, each)...); }, tangents);
+}
+
+// ---- Lists, and results that went unused
+
+// As Dual, for each tensor of a list.
+class Duals {
+ public:
+  template <class List>
+  Duals(const List& list) {
+    each_in({list}, [&](const Tensor& tensor) { tensors_.push_back(tensor); });
+  }
+
+  std::vector<Tensor> primal() const {
+    return each(&Dual::primal);
+  }
+
+  std::vector<Tensor> tangent() const {
+    return each(&Dual::tangent);
+  }
+
+  std::vector<Tensor> raw_tangent() const {
+    return each(&Dual::raw_tangent);
+  }
+
+ private:
+  std::vector<Tensor> each(Tensor (Dual::*part)() const) const {
+    return formulas::of_each(tensors_, [&](const Tensor& tensor) { return (Dual(tensor).*part)(); });
+  }
+
+  std::vector<Tensor> tensors_;
+};
+
+using ResultShapes = std::vector<torch::autograd::TypeAndSize>;
+
+inline void save_shapes(ResultShapes& member, Group results) {
+  each_in(results, [&](const Tensor& result) {
+    result.defined() ? member.emplace_back(result) : member.emplace_back();
+  });
+}
+
+// The incoming gradients, with zeros for those that are absent. `position` is that of the shapes in the table.
+inline variable_list filled(const Step& step, size_t position) {
+  const ResultShapes& shapes = step.value<ResultShapes>(position);
+  variable_list grads = step.grads;
+  for (size_t index = 0; step.has_grads && index < grads.size(); ++index) {
+    if (!grads[index].defined() && shapes[index].options.has_dtype()) {
+      grads[index] = at::zeros_symint(shapes[index].sym_sizes, shapes[index].options);
+    }
+  }
+  return grads;
+}
+
+// ---- Saved values that compiled autograd has no form for
+
+template <class T>
+inline constexpr bool is_traced = is_swapped<T> || std::is_arithmetic_v<T> ||
+    library::is_one_of<T, std::string, at::Scalar, at::ScalarType, at::Layout, at::MemoryFormat, at::Device, at::TensorOptions>;
+template <class T>
+inline constexpr bool is_traced<std::vector<T>> = is_traced<T>;
+template <class T>
+inline constexpr bool is_traced<std::optional<T>> = is_traced<T>;
+template <class T>
+inline constexpr bool is_traced<c10::OptionalArray<T>> = is_traced<T>;
+
+struct Untraced {
+  static void unpack(void* member, Node*, Step& step) {
+    step.refer_to(member);
+  }
+
+  static void collect(const void*, bool, CompiledNodeArgs&) {
+    C10_THROW_ERROR(NotImplementedError, "compiled autograd cannot trace a value that this formula saves");
+  }
+
+#if OPFORGE_FUNCTIONAL_NODES
+  static constexpr MemberType type{unpack, nullptr, collect, nullptr, nullptr, nullptr, nullptr};
+#else
+  static constexpr MemberType type{unpack, nullptr, collect, nullptr};
+#endif
+};
+
+template <class T>
+using ValueType = std::conditional_t<is_traced<T>, TypeOf<T, T>, Untraced>;
+
+} // namespace
+} // namespace autograd
+
+// What the generated nodes and the formulas name without a namespace.
+namespace formulas {
+
+using namespace at;
+using torch::autograd::Node;
+using torch::autograd::SavedVariable;
+using torch::autograd::TraceableFunction;
+using torch::autograd::variable_list;
+using torch::dynamo::autograd::CompiledNodeArgs;
+using torch::dynamo::autograd::SwapSavedVariables;
+
+#if OPFORGE_FUNCTIONAL_NODES
+// Puts a call of a node's formulas into the graph of compiled autograd.
+[[gnu::cold]] inline variable_list compiled_autograd_apply_functional(
+    const autograd::PackedArgs& values,
+    const torch::autograd::edge_list& edges,
+    SwapSavedVariables& saved,
+    const variable_list& grads,
+    const std::string& name) {
+  namespace dynamo = torch::dynamo::autograd;
+  const auto shapes = dynamo::get_input_metadata(edges);
+  return dynamo::getPyCompilerInterface()->call_function(
+      saved.get_py_compiler(), "apply_functional", name, grads, values.vec(),
+      dynamo::IValuePacker<std::decay_t<decltype(shapes)>>::pack(shapes));
+}
+#endif
+
+} // namespace formulas
+} // namespace opforge
+
+#undef OPFORGE_VALUE
+#define OPFORGE_VALUE(Struct, member, role) \
+  { &ad::ValueType<decltype(Struct::member)>::type, offsetof(Struct, member), ad::Member::role, 0 }

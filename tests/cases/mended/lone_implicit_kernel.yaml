@@ -1,0 +1,3 @@
+- func: ripple(Tensor self, SymInt n) -> Tensor
+  dispatch:
+    CompositeImplicitAutograd: ripple_symint

@@ -1,0 +1,1 @@
+- func: ripple(Tensor self) -> Tensor
