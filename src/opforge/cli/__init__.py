@@ -17,22 +17,25 @@ from importlib import import_module
 from typing import NoReturn
 
 from opforge import __version__
-from opforge.cli.commands import COMMANDS
+from opforge.cli.commands import COMMANDS, module_of
 from opforge.cli.report import report
 from opforge.diagnostics import Diagnostics, OpforgeError
 
 
 def make_parser(commands: Sequence[str]) -> argparse.ArgumentParser:
-    """Only the given commands get their arguments."""
+    """It has only the given commands. If none is known, it lists them all, without their arguments."""
     parser = argparse.ArgumentParser(prog="opforge", description="An operator compiler for PyTorch.")
     parser.add_argument("--version", action="version", version=f"opforge {__version__}")
+    chosen = COMMANDS.keys() & commands
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
+        if chosen and name not in chosen:
+            continue
         subparser = subparsers.add_parser(
             name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
         )
-        if name in commands:
-            import_module(f"opforge.cli.{name}").add_arguments(subparser)
+        if chosen:
+            import_module(module_of(name)).add_arguments(subparser)
     return parser
 
 
@@ -40,7 +43,7 @@ def main(arguments: Sequence[str]) -> int:
     options = make_parser(arguments[:1]).parse_args(arguments)
     diagnostics = Diagnostics()
     try:
-        status: int = import_module(f"opforge.cli.{options.command}").run(options, diagnostics)
+        status: int = import_module(module_of(options.command)).run(options, diagnostics)
     except OpforgeError as error:
         diagnostics.extend(error.diagnostics)
         status = 1

@@ -1,4 +1,4 @@
-"""Each command, with its summary. Its module has the same name."""
+"""Each command, with its summary."""
 
 COMMANDS = {
     "gen": "generate ATen, in place of torchgen.gen",
@@ -13,6 +13,12 @@ COMMANDS = {
     "diff": "list the operators that differ between two files",
     "bind": "generate a C ABI or OCaml bindings",
     "build": "build an importable library of custom operators",
-    "new": "start a custom-operator project",
+    "cmake-dir": "print the folder of opforge's CMake package",
+    "new": "start a project of custom operators, or of a device",
+    "import": "convert operators that are registered by hand, or a hardware vendor's file",
     "completion": "print a shell completion script",
 }
+
+
+def module_of(command: str) -> str:
+    return f"opforge.cli.{'import_' if command == 'import' else command.replace('-', '_')}"

@@ -1,0 +1,1 @@
+"""`opforge import NAMESPACE`: from what PyTorch has registered to an operator file."""
