@@ -41,15 +41,15 @@ def from_python(operator, tensor):
 
 
 def nanoseconds(run):
-    started = time.perf_counter_ns()
+    started = time.process_time_ns()
     run()
-    return (time.perf_counter_ns() - started) / CALLS
+    return (time.process_time_ns() - started) / CALLS
 
 
-def compare(theirs, ours):
+def compare(theirs, ours, rounds=ROUNDS):
     """The median time by hand, and the median ratio of two runs that are next to each other in time."""
     pairs = []
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         pairs.append((nanoseconds(theirs), nanoseconds(ours)))
         pairs.append((nanoseconds(ours), nanoseconds(theirs))[::-1])
     return median(first for first, _ in pairs), median(second / first for first, second in pairs)

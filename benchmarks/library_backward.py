@@ -1,0 +1,81 @@
+"""What a formula costs, forward and backward, beside a torch::autograd::Function and a backward in Python.
+
+python -m benchmarks.library_backward [--work DIR]
+
+The kernel touches one element. Each ratio is a median over many pairs of short runs. It fails if the
+formula costs more than 5% over the Function, or more than half of what the Python does.
+"""
+
+import argparse
+import importlib
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from benchmarks.library_call import CALLS, HERE, compare
+
+SCHEMA = "by_tool::scale(Tensor self, Tensor by) -> Tensor"
+FILES = {
+    "ops.yaml": f'- func: {SCHEMA}\n  dispatch: {{"CPU, Meta": scale}}\n',
+    "derivatives.yaml": f"- name: {SCHEMA}\n  self: grad * by\n  by: grad * self\n",
+}
+PEERS = {"by_hand": ("a Function in C++", 1.05), "by_rule": ("a backward in Python", 0.5)}
+ROUNDS = 40
+
+
+def save(ctx, inputs, output):
+    ctx.save_for_backward(*inputs)
+
+
+def backward(ctx, grad):
+    self, by = ctx.saved_tensors
+    return grad * by, grad * self
+
+
+def train(operator, length):
+    """Each backward pass goes through `length` calls."""
+    inputs = x, by = [torch.ones(1, requires_grad=True) for _ in range(2)]
+    grad = torch.ones(1)
+    for _ in range(CALLS // length):
+        result = x
+        for _ in range(length):
+            result = operator(result, by)
+        gradients = torch.autograd.grad(result, inputs, grad)
+    return [one.item() for one in gradients]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    default = HERE.parent / "build/library-backward"
+    parser.add_argument("--work", type=Path, default=default, help="keeps the objects")
+    work = parser.parse_args().work
+    work.mkdir(parents=True, exist_ok=True)
+    for name, text in FILES.items():
+        (work / name).write_text(text)
+    build = ["build", *(work / name for name in FILES), HERE / "library_backward.cpp", "-o", work]
+    subprocess.run([sys.executable, "-m", "opforge", *build], check=True)
+    sys.path.insert(0, str(work))
+    ours = importlib.import_module("by_tool").scale.default
+    torch.library.register_autograd("by_rule::scale", backward, setup_context=save)
+
+    print(f"{'nanoseconds per call':50}{'peer':>9}{'formula':>9}{'ratio':>7}")
+    missed = False
+    for namespace, (peer, limit) in PEERS.items():
+        for length in 1, 20:
+            runs = [
+                partial(train, one, length) for one in (getattr(torch.ops, namespace).scale.default, ours)
+            ]
+            assert runs[0]() == runs[1]() == [1, length]
+            theirs, ratio = compare(*runs, ROUNDS)
+            print(
+                f"{f'{peer}, {length} to a backward pass':50}{theirs:9.0f}{theirs * ratio:9.0f}{ratio:7.3f}"
+            )
+            missed |= ratio > limit
+    return missed
+
+
+if __name__ == "__main__":
+    sys.exit(main())
