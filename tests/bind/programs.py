@@ -5,6 +5,11 @@ import os
 import subprocess
 from pathlib import Path
 
+HERE = Path(__file__).parent
+EXAMPLES = HERE.parents[1] / "examples"
+# Bound beside ATen in the shared project.
+LIBRARIES = EXAMPLES / "custom_ops/ops.yaml", HERE / "kinds.yaml"
+TINY_HEAP = {"OCAMLRUNPARAM": "s=256"}
 STRICT_C99 = ["cc", "-std=c99", "-pedantic-errors", "-Wall", "-Wextra", "-Werror"]
 
 
@@ -40,6 +45,7 @@ class Bindings:
     def link_c_library(self, path):
         """The C ABI alone, from the objects that dune compiled."""
         lib = self.libtorch / "lib"
-        flags = ["-Wl,--no-undefined", f"-L{lib}", f"-Wl,-rpath,{lib}", "-ltorch_cpu", "-lc10"]
-        run("c++", "-shared", self.objects / "operators.o", self.objects / "runtime.o", *flags, "-o", path)
+        flags = ["-Wl,--no-undefined", f"-L{lib}", f"-Wl,-rpath,{lib}", "-ltorch_cpu", "-lc10", "-lzip"]
+        objects = [self.objects / f"{name}.o" for name in ("operators", "library_operators", "runtime")]
+        run("c++", "-shared", *objects, *flags, "-o", path)
         return path

@@ -40,11 +40,13 @@ def types_of(schema, given=None):
     return arguments | {f"-> {result.type}" for result in schema.returns}
 
 
-def test_every_overload_is_bound_and_links(bindings, schemas, tmp_path):
+def test_every_overload_is_bound_and_links(bindings, schemas, c_library):
     operators = manifest(bindings.folder)
-    assert operators.keys() == schemas.keys() and len(operators) == 3101
-    exported = run("nm", "-D", "--defined-only", bindings.link_c_library(tmp_path / "all.so")).stdout
-    assert set(re.findall(r" T (aten_\w+)", exported)) == {entry["c"] for entry in operators.values()}
+    assert {name for name in operators if name.startswith("aten::")} == schemas.keys() and len(
+        schemas
+    ) == 3101
+    exported = run("nm", "-D", "--defined-only", c_library).stdout
+    assert set(re.findall(r" T ((?!opf_)[a-z]\w+)", exported)) == {entry["c"] for entry in operators.values()}
     declared = re.findall(r"^val (\S+)", (bindings.folder / "src/ops.mli").read_text(), re.M)
     assert sorted(f"Ops.{name}" for name in declared) == sorted(
         {each["ocaml"] for each in operators.values()}

@@ -18,6 +18,7 @@ let raises part body =
 
 let floats = Tensor.to_float_array
 let vector = Tensor.of_float_array
+let matrix () = Tensor.of_float_array ~shape:[ 2; 3 ] [| 0.; 1.; 2.; 3.; 4.; 5. |]
 
 let parameter values =
   let tensor = vector values in

@@ -34,8 +34,11 @@ let () =
   | "copy" :: paths ->
       List.iter
         (fun path ->
-          match Safetensors.save (path ^ ".copy") (Safetensors.load path) with
+          match Safetensors.(save_with ~metadata:(metadata path) (path ^ ".copy") (load path)) with
           | () -> print_endline "copied"
           | exception Error message -> print_endline (String.escaped message))
         paths
+  | [ "shapes"; path ] ->
+      let shape name = String.concat " " (List.map string_of_int (Tensor.shape (Safetensors.load_one ~name path))) in
+      List.iter (fun name -> print_endline (try shape name with Error message -> message)) (Safetensors.names path)
   | _ -> exit 2

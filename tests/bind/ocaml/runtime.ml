@@ -2,8 +2,6 @@
 open Aten
 open Check
 
-let matrix () = Tensor.of_float_array ~shape:[ 2; 3 ] [| 0.; 1.; 2.; 3.; 4.; 5. |]
-
 let tensors () =
   check "bigarrays" (fun () ->
       let both_ways kind dtype items =
@@ -246,6 +244,8 @@ let () =
   stubs ();
   gradients ();
   files ();
+  Edges.run ();
+  Models.run ();
   let x = parameter [| 1. |] in
   survivors := Some (Ops.exp x, Optimizer.sgd ~learning_rate:1. [ x ], Script.load "values.pt");
   (* To show that the leak check can fail: these blocks lose their pointers. *)

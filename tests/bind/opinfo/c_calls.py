@@ -23,7 +23,7 @@ TYPES = {
 }  # fmt: skip
 ITEMS = {
     "opf_tensor_list": "opf_tensor", "opf_scalar_list": "opf_scalar", "opf_int_list": "int64_t",
-    "opf_float_list": "double", "opf_bool_list": "bool",
+    "opf_float_list": "double", "opf_bool_list": "bool", "opf_string_list": "opf_string",
 }  # fmt: skip
 TYPES |= {name: _struct(data=c.POINTER(TYPES[item]), size=c.c_size_t) for name, item in ITEMS.items()}
 
@@ -110,6 +110,10 @@ class Library:
             tensor = self._borrow(place)
             self._library.opf_tensor_free(place)
             return tensor
+        if type == "opf_int_list":
+            numbers = place.data[: place.size]
+            self._library.opf_int_list_free(place)
+            return numbers
         if type == "opf_scalar":
             return [bool(place.integer), place.integer, place.real, complex(place.real, place.imag)][
                 place.kind

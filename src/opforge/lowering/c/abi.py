@@ -5,7 +5,7 @@ Each argument of a schema is one C parameter, and each result is one pointer aft
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cache
 from typing import Final, NamedTuple
 
@@ -79,6 +79,8 @@ class CFunction(NamedTuple):
     symbol: str
     parameters: tuple[CValue, ...]
     results: tuple[CValue, ...]
+    # Not part of PyTorch, but registered at run time.
+    in_library: bool = False
 
     @property
     def declarations(self) -> list[str]:
@@ -89,17 +91,26 @@ class CFunction(NamedTuple):
 STATUS: Final = "opf_status"
 
 
-def lower_operators(operators: Iterable[Operator], diagnostics: Diagnostics) -> list[CFunction]:
-    """Raises OpforgeError for types that C has no form for. No PyTorch release uses one."""
-    functions = []
+def lower_operators(
+    operators: Iterable[Operator], diagnostics: Diagnostics, of_libraries: Container[str] = ()
+) -> list[CFunction]:
+    """Raises OpforgeError for types that C has no form for. No PyTorch release uses one.
+
+    `of_libraries` has the qualified names of those that are not part of PyTorch.
+    """
+    functions: dict[str, CFunction] = {}
     for operator in operators:
         schema = operator.schema
-        if lowered := _lower(schema.signature):
-            functions.append(CFunction(schema, _symbol(schema), *lowered))
-            continue
+        in_library, symbol = schema.qualified in of_libraries, _symbol(schema)
         fix = "choose the other operators with --ops"
+        if other := functions.get(symbol):
+            message = f"its C name, {symbol}, is also that of '{other.schema.qualified}'"
+            diagnostics.error(operator.origin.name(), message, fix)
+        if lowered := _lower(schema.signature, in_library):
+            functions[symbol] = CFunction(schema, symbol, *lowered, in_library)
+            continue
         for argument in schema.arguments:
-            if _argument_type(argument) is None:
+            if _argument_type(argument, in_library) is None:
                 message = f"the C ABI cannot take an argument of type '{argument.type}'"
                 diagnostics.error(operator.argument_span(argument), message, fix)
         for index, result in enumerate(schema.returns):
@@ -107,7 +118,7 @@ def lower_operators(operators: Iterable[Operator], diagnostics: Diagnostics) -> 
                 span = operator.origin.name() if operator.is_generated else operator.origin.result(index)
                 diagnostics.error(span, f"the C ABI cannot give a result of type '{result.type}'", fix)
     diagnostics.raise_on_errors()
-    return functions
+    return list(functions.values())
 
 
 def _symbol(schema: Schema) -> str:
@@ -122,9 +133,10 @@ def _variable(name: str) -> str:
 
 
 @cache
-def _lower(signature: Signature) -> tuple[tuple[CValue, ...], tuple[CValue, ...]] | None:
+def _lower(signature: Signature, in_library: bool) -> tuple[tuple[CValue, ...], tuple[CValue, ...]] | None:
     wanted = [
-        (_variable(argument.name), _argument_type(argument), argument) for argument in signature.arguments
+        (_variable(argument.name), _argument_type(argument, in_library), argument)
+        for argument in signature.arguments
     ]
     for index, result in enumerate(signature.returns):
         name = "result" if len(signature.returns) == 1 else f"result_{result.name or index}"
@@ -140,9 +152,11 @@ def _lower(signature: Signature) -> tuple[tuple[CValue, ...], tuple[CValue, ...]
     return tuple(values[:count]), tuple(values[count:])
 
 
-def _argument_type(argument: Argument) -> CType | None:
+def _argument_type(argument: Argument, in_library: bool) -> CType | None:
     type, optional = argument.type.required, argument.type.name == OPTIONAL
-    if type.name == "int" and argument.name == "reduction" and argument.default in (None, "None", "Mean"):
+    # A library may have reductions of its own.
+    defaults = ("Mean",) if in_library else (None, "None", "Mean")
+    if type.name == "int" and argument.name == "reduction" and argument.default in defaults:
         return CType("reduction", optional=optional)
     if type.name != LIST:
         return CType(_ELEMENTS[type.name], optional=optional) if type.name in _ELEMENTS else None

@@ -6,15 +6,49 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from opforge.emit.writer import block
-from opforge.lowering.c.abi import STATUS, CFunction
+from opforge.lowering.c.abi import STATUS, CFunction, CType
+from opforge.lowering.cpp.prototypes import free_name
+from opforge.lowering.cpp.text import string_literal
 from opforge.targets.bindings.c.text import NOTICE, comment, read_project, with_arguments
 
+# As `from_c` and `IValue.to` know each element. A list of them is in `_boxed_type`.
+_BOXED = {
+    "tensor": "at::Tensor",
+    "scalar": "at::Scalar",
+    "int": "int64_t",
+    "reduction": "int64_t",
+    "float": "double",
+    "bool": "bool",
+    "string": "std::string",
+    "dtype": "at::ScalarType",
+    "layout": "at::Layout",
+    "memory_format": "at::MemoryFormat",
+    "qscheme": "at::QScheme",
+    "device": "at::Device",
+    "generator": "at::Generator",
+    "storage": "at::Storage",
+    "stream": "at::Stream",
+}
 
-def c_project(functions: Sequence[CFunction]) -> dict[str, str]:
+
+def c_project(functions: Sequence[CFunction], version: tuple[int, int]) -> dict[str, str]:
+    """`version` is that of the PyTorch whose operators these are."""
     return read_project(Path(__file__).with_name("project")) | {
         "include/opforge/aten.h": _header(functions),
+        "include/opforge/release.h": _release_header(version),
         "src/operators.cpp": _source(functions),
+        "src/library_operators.cpp": _library_source(functions),
     }
+
+
+def _release_header(version: tuple[int, int]) -> str:
+    lines = [
+        comment(f"{NOTICE} The build stops if its PyTorch is another."),
+        "#ifndef OPFORGE_RELEASE_H\n#define OPFORGE_RELEASE_H\n",
+        *(f"#define OPF_TORCH_VERSION_{part} {number}" for part, number in zip(("MAJOR", "MINOR"), version)),
+        "\n#endif\n",
+    ]
+    return "\n".join(lines)
 
 
 def _head(function: CFunction, start: str, end: str) -> str:
@@ -25,7 +59,7 @@ def _header(functions: Sequence[CFunction]) -> str:
     declarations = [f"{comment(str(each.schema))}\n{_head(each, 'OPF_API ', ';')}" for each in functions]
     parts = [
         comment(f"{NOTICE} types.h gives the rules for errors and ownership."),
-        '#ifndef OPFORGE_ATEN_H\n#define OPFORGE_ATEN_H\n\n#include "runtime.h"',
+        '#ifndef OPFORGE_ATEN_H\n#define OPFORGE_ATEN_H\n\n#include "release.h"\n#include "runtime.h"',
         '#ifdef __cplusplus\nextern "C" {\n#endif',
         *declarations,
         "#ifdef __cplusplus\n}\n#endif",
@@ -36,13 +70,46 @@ def _header(functions: Sequence[CFunction]) -> str:
 
 def _source(functions: Sequence[CFunction]) -> str:
     includes = '#include <ATen/Operators.h>\n#include <opforge/aten.h>\n\n#include "call.h"'
-    return "\n\n".join([f"// {NOTICE}\n{includes}", *map(_definition, functions)]) + "\n"
+    definitions = [_definition(function) for function in functions if not function.in_library]
+    return "\n\n".join([f"// {NOTICE}\n{includes}", *definitions]) + "\n"
+
+
+def _library_source(functions: Sequence[CFunction]) -> str:
+    definitions = [_library_definition(function) for function in functions if function.in_library]
+    # With no operator, there is no need to read PyTorch's headers.
+    includes = '\n\n#include "library_operator.h"' * bool(definitions)
+    return "\n\n".join([f"// {NOTICE}\n#include <opforge/aten.h>{includes}", *definitions]) + "\n"
+
+
+def _boxed_type(type: CType, container: str) -> str:
+    name = _BOXED[type.element]
+    if type.optional_items:
+        name = f"c10::List<std::optional<{name}>>"
+    elif type.is_list:
+        name = f"{'c10::List' if type.element == 'bool' else container}<{name}>"
+    return f"std::optional<{name}>" if type.optional else name
+
+
+def _library_definition(function: CFunction) -> str:
+    local = free_name("op", {value.name for value in (*function.parameters, *function.results)})
+    arguments = [
+        f"opforge::Types<{', '.join([_boxed_type(each.type, 'at::ArrayRef') for each in function.parameters])}>{{}}",
+        f"opforge::Types<{', '.join([_boxed_type(each.type, 'std::vector') for each in function.results])}>{{}}",
+        *_passed(function),
+    ]
+    schema = [string_literal(str(function.schema))]
+    lines = [
+        with_arguments(f"static opforge::LibraryOperator {local}", schema, ";"),
+        with_arguments(f"return {local}.call", arguments, ";"),
+    ]
+    return block(_head(function, "", ""), lines)
+
+
+def _passed(function: CFunction) -> list[str]:
+    places = f"opforge::into({', '.join([result.name for result in function.results])})"
+    return [places, *[parameter.name for parameter in function.parameters]]
 
 
 def _definition(function: CFunction) -> str:
-    arguments = [
-        f"at::_ops::{function.schema.struct}::call",
-        f"opforge::into({', '.join([result.name for result in function.results])})",
-        *[parameter.name for parameter in function.parameters],
-    ]
+    arguments = [f"at::_ops::{function.schema.struct}::call", *_passed(function)]
     return block(_head(function, "", ""), [with_arguments("return opforge::call", arguments, ";")])

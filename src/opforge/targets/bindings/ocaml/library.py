@@ -1,8 +1,14 @@
-"""The files of the dune project."""
+"""The files of the dune project.
+
+The hand-written layers call operators through `Prim`, a private twin of `Ops`, so they work
+whichever operators the user chose.
+"""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from opforge.lowering.c.abi import CFunction
@@ -11,13 +17,43 @@ from opforge.targets.bindings.c.text import read_project
 from opforge.targets.bindings.ocaml.modules import implementation, interface
 from opforge.targets.bindings.ocaml.stubs import stubs_source
 
+_PRIMITIVE = re.compile(r"\bPrim\.(\w+)")
 
-def ocaml_project(functions: Sequence[CFunction], names: Mapping[str, str]) -> dict[str, str]:
-    c_files = {f"c/{path}": text for path, text in c_project(functions).items() if path != "CMakeLists.txt"}
+
+@cache
+def _written_by_hand() -> Mapping[str, str]:
+    return read_project(Path(__file__).with_name("project"))
+
+
+def primitive_names() -> set[str]:
+    """The operators that the hand-written modules call, by their OCaml names."""
+    return {name for text in _written_by_hand().values() for name in _PRIMITIVE.findall(text)}
+
+
+def ocaml_project(
+    functions: Sequence[CFunction],
+    primitives: Sequence[CFunction],
+    names: Mapping[str, str],
+    version: tuple[int, int],
+) -> dict[str, str]:
+    everything = list({function.symbol: function for function in (*functions, *primitives)}.values())
+    c_files = c_project(everything, version)
     return {
-        **read_project(Path(__file__).with_name("project")),
-        **c_files,
+        **_modules_that_work({names[function.schema.qualified] for function in primitives}),
+        **{f"c/{path}": text for path, text in c_files.items() if path != "CMakeLists.txt"},
         "src/ops.mli": interface(functions, names),
         "src/ops.ml": implementation(functions, names),
-        "src/ops_stubs.c": stubs_source(functions),
+        "src/prim.ml": implementation(primitives, names),
+        "src/ops_stubs.c": stubs_source(everything),
     }
+
+
+def _modules_that_work(primitives: set[str]) -> dict[str, str]:
+    """An operator file that is not a release's may lack what a module calls. No other module uses those."""
+    files = dict(_written_by_hand())
+    for path, text in _written_by_hand().items():
+        if not primitives.issuperset(_PRIMITIVE.findall(text)):
+            del files[path], files[f"{path}i"]
+            module = Path(path).stem.capitalize()
+            files["src/aten.ml"] = files["src/aten.ml"].replace(f"module {module} = {module}\n", "")
+    return files

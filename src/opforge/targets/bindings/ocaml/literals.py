@@ -14,6 +14,11 @@ _CONSTRUCTORS = {
     ),
     "reduction": ("Reduction.None", "Reduction.Mean", "Reduction.Sum"),
 }
+# The numbers of the c10::DeviceTypes that a default may name.
+_DEVICE_KINDS = {
+    "cpu": 0, "cuda": 1, "hip": 6, "maia": 8, "xla": 9, "vulkan": 10, "xpu": 12, "mps": 13, "meta": 14,
+    "hpu": 15, "ve": 16, "lazy": 17, "ipu": 18, "mtia": 19, "privateuseone": 20,
+}  # fmt: skip
 _INT_LIMIT = 2**62
 _ESCAPES = {code: f"\\{code:03}" for code in (*range(32), *range(127, 256))}
 _ESCAPES |= {ord(letter): f"\\{letter}" for letter in '"\\'}
@@ -54,10 +59,19 @@ def default_expression(parameter: CValue) -> str | None:
     return f"[{'; '.join([_single(item, element) for item in default.items])}]"
 
 
+def _device(text: str) -> str:
+    kind, _, index = text.partition(":")
+    if text in ("cpu", "mps", "meta"):
+        return f"Device.{kind.capitalize()}"
+    if kind in ("cuda", "xpu"):
+        return f"Device.{kind.capitalize()} {index or '(-1)'}"
+    return f"Device.Other {{ kind = {_DEVICE_KINDS[kind]}; index = {index or -1} }}"
+
+
 def _single(constant: Constant, element: str) -> str:
     value = constant.value
     if isinstance(value, str):
-        return string_literal(string_bytes(value))
+        return _device(value) if element == "device" else string_literal(string_bytes(value))
     if element == "dtype":
         return f"Dtype.{DTYPE_NAMES[constant.enumerator].capitalize()}"
     if element in _CONSTRUCTORS and isinstance(value, int):

@@ -52,8 +52,10 @@ def _from_ocaml(parameter: CValue) -> str:
 
 
 def _to_ocaml(result: CValue) -> str:
-    suffix = "_aliased" if result.source.alias and result.type.element == "tensor" else ""
-    return f"ml_of_{_kind(result.type)}{suffix}(c_{result.name})"
+    convert = f"ml_of_{_kind(result.type)}"
+    if result.type.element != "tensor":
+        return f"{convert}(c_{result.name})"
+    return f"{convert}{'_aliased' if result.source.alias else ''}(&call, c_{result.name})"
 
 
 def _stub(function: CFunction) -> str:

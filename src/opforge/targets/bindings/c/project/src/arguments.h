@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <vector>
@@ -40,6 +41,20 @@ inline c10::TensorImpl* impl_of(opf_tensor tensor) {
 
 using TensorPointer = c10::intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>;
 
+// For a `const Tensor&`. It takes no reference, which saves two atomic operations.
+class Borrowed {
+ public:
+  explicit Borrowed(opf_tensor handle) : tensor_(TensorPointer::reclaim(impl_of(handle))) {}
+  ~Borrowed() {}
+  operator const at::Tensor&() const { return tensor_; }
+
+ private:
+  // A union's member is not destroyed.
+  union {
+    at::Tensor tensor_;
+  };
+};
+
 template <class List>
 auto items_of(List list) {
   TORCH_CHECK(list.data || !list.size, "a list of ", list.size, " items has NULL for its data");
@@ -55,8 +70,10 @@ int64_t from_c(As<int64_t>, opf_reduction reduction);
 c10::SymInt from_c(As<c10::SymInt>, int64_t value);
 at::DeviceIndex from_c(As<at::DeviceIndex>, int64_t index);
 at::Tensor from_c(As<at::Tensor>, opf_tensor tensor);
+Borrowed from_c(As<Borrowed>, opf_tensor tensor);
 at::Scalar from_c(As<at::Scalar>, const opf_scalar& scalar);
 std::string_view from_c(As<std::string_view>, opf_string string);
+std::string from_c(As<std::string>, opf_string string);
 at::ScalarType from_c(As<at::ScalarType>, opf_dtype dtype);
 at::Layout from_c(As<at::Layout>, opf_layout layout);
 at::MemoryFormat from_c(As<at::MemoryFormat>, opf_memory_format format);

@@ -15,15 +15,19 @@ T& as_lvalue(T&& temporary) {
   return temporary;
 }
 
+template <class Parameter>
+using AsFor =
+    As<std::conditional_t<std::is_same_v<Parameter, const at::Tensor&>, Borrowed, std::remove_cvref_t<Parameter>>>;
+
 // Compiled once for each signature rather than for each operator, which keeps the build short.
 template <class Returned, class... Parameters, class Results, class... Arguments>
 C10_NOINLINE opf_status call(Returned (*function)(Parameters...), Results results, Arguments... arguments) {
   try {
     if constexpr (std::is_void_v<Returned>) {
       static_cast<void>(results);
-      function(as_lvalue(from_c(As<std::remove_cvref_t<Parameters>>{}, arguments))...);
+      function(as_lvalue(from_c(AsFor<Parameters>{}, arguments))...);
     } else {
-      results.fill(function(as_lvalue(from_c(As<std::remove_cvref_t<Parameters>>{}, arguments))...));
+      results.fill(function(as_lvalue(from_c(AsFor<Parameters>{}, arguments))...));
     }
     return OPF_OK;
   } catch (...) {

@@ -50,6 +50,7 @@ inline void discard(opf_storage storage) { opf_storage_free(storage); }
 inline void discard(opf_optimizer optimizer) { opf_optimizer_free(optimizer); }
 inline void discard(opf_archive archive) { opf_archive_free(archive); }
 inline void discard(opf_module module) { opf_module_free(module); }
+inline void discard(opf_package package) { opf_package_free(package); }
 inline void discard(opf_value value) { opf_value_free(value); }
 
 // A converted result, which is freed unless the caller takes it.

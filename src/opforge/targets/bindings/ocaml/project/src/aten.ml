@@ -6,13 +6,40 @@ exception Error = Errors.Error
 (** Seeds the default generator of every device. *)
 external manual_seed : int -> unit = "ml_manual_seed"
 
+(** Loads a shared library of custom operators, such as a package's [_C.so]. It is code: load only one
+    you trust. *)
+external load_library : string -> unit = "ml_load_library"
+
 module Tensor = Tensor
 module Ops = Ops
+module Infix = Infix
+module Slice = Slice
 module Autograd = Autograd
-module Optimizer = Optimizer
-module Safetensors = Safetensors
-module Script = Script
 module Cuda = Cuda
+
+(** {1 Models and training} *)
+
+module Store = Store
+module Nn = Nn
+module Optimizer = Optimizer
+module Schedule = Schedule
+module Batches = Batches
+
+(** {1 Files} *)
+
+module Checkpoint = Checkpoint
+module Safetensors = Safetensors
+module Package = Package
+module Script = Script
+
+(** {1 Slicing}
+
+    [x.%{At 0; Range (1, 3)}] is Python's [x[0, 1:3]]. *)
+
+let ( .%{} ) tensor slice = Slice.get tensor [ slice ]
+let ( .%{}<- ) tensor slice values = Slice.set tensor [ slice ] values
+let ( .%{;..} ) tensor slices = Slice.get tensor (Array.to_list slices)
+let ( .%{;..}<- ) tensor slices values = Slice.set tensor (Array.to_list slices) values
 
 (** {1 The types of arguments} *)
 

@@ -4,6 +4,8 @@
 #include <caml/bigarray.h>
 #include <caml/version.h>
 
+#include "tensor_blocks.h"
+
 /* Ends a stub whose C function, called with the given arguments, has one result or none. */
 #define GIVE(type, convert, function, ...)             \
   type result;                                         \
@@ -16,17 +18,22 @@
   CAMLparam0(); \
   ML_CALL(call)
 
+#define of_tensor(result) ml_of_tensor(&call, result)
+#define of_tensor_aliased(result) ml_of_tensor_aliased(&call, result)
+#define of_tensor_list(result) ml_of_tensor_list(&call, result)
+
 #define BOX(name, memory)                                                 \
   static void release_##name(void *handle) { opf_##name##_free(handle); } \
   static value of_##name(opf_##name handle) { return ml_of_handle(handle, release_##name, memory); }
 
-/* How much the last two keep alive cannot be known when they are made. */
+/* How much the last three keep alive cannot be known when they are made. */
 BOX(generator, 0)
 BOX(storage, 0)
 BOX(archive, 0)
 BOX(value, 0)
 BOX(optimizer, 1 << 20)
 BOX(module, 1 << 24)
+BOX(package, 1 << 24)
 
 #define QUERY(name, type, convert)    \
   value ml_##name(ML_UNIT) {          \
@@ -81,7 +88,7 @@ TENSOR_QUERY(storage, opf_storage, of_storage)
 TENSOR_QUERY(item, opf_scalar, ml_of_scalar)
 TENSOR_QUERY(to_string, opf_string, ml_of_string)
 TENSOR_QUERY(requires_grad, bool, ml_of_bool)
-TENSOR_QUERY(grad, opf_tensor, ml_of_tensor)
+TENSOR_QUERY(grad, opf_tensor, of_tensor_aliased)
 
 value ml_tensor_defined(value tensor) {
   ML_CALL(call);
@@ -114,9 +121,21 @@ static opf_dtype dtype_of_bigarray(ml_call *call, const struct caml_ba_array *ar
 
 value ml_tensor_of_bigarray(value bigarray, value shape) {
   BEGIN;
+  CAMLxparam1(bigarray);
   struct caml_ba_array *array = Caml_ba_array_val(bigarray);
-  GIVE(opf_tensor, ml_of_tensor, opf_tensor_from_data, array->data, caml_ba_byte_size(array),
-       ml_int_list(&call, shape), dtype_of_bigarray(&call, array));
+  opf_int_list sizes = ml_int_list(&call, shape);
+  opf_dtype dtype = dtype_of_bigarray(&call, array);
+  const void *data = array->data;
+  size_t bytes = caml_ba_byte_size(array);
+  ml_enter(&call);
+  GIVE(opf_tensor, of_tensor, opf_tensor_from_data, data, bytes, sizes, dtype);
+}
+
+static bool fit_ocaml(const intnat *numbers, size_t count) {
+  for (size_t at = 0; at < count; at++) {
+    if (numbers[at] < Min_long || numbers[at] > Max_long) return false;
+  }
+  return true;
 }
 
 value ml_tensor_into_bigarray(value tensor, value bigarray) {
@@ -128,12 +147,15 @@ value ml_tensor_into_bigarray(value tensor, value bigarray) {
   void *data = array->data;
   size_t bytes = caml_ba_byte_size(array);
   ml_enter(&call);
-  DO(opf_tensor_to_data, source, dtype, data, bytes);
+  ml_leave(&call, opf_tensor_to_data(source, dtype, data, bytes));
+  bool is_tagged = (Caml_ba_array_val(bigarray)->flags & CAML_BA_KIND_MASK) == CAML_BA_CAML_INT;
+  if (is_tagged && !fit_ocaml(data, bytes / sizeof(intnat))) ml_fail(&call, "an element does not fit OCaml's 63 bits");
+  CAMLreturn(Val_unit);
 }
 
 value ml_tensor_of_scalar(value dtype, value scalar) {
   BEGIN;
-  GIVE(opf_tensor, ml_of_tensor, opf_tensor_from_scalar, ml_scalar(&call, scalar), ml_dtype_option(&call, dtype));
+  GIVE(opf_tensor, of_tensor, opf_tensor_from_scalar, ml_scalar(&call, scalar), ml_dtype_option(&call, dtype));
 }
 
 value ml_tensor_convert(value dtype, value device, value tensor) {
@@ -142,7 +164,30 @@ value ml_tensor_convert(value dtype, value device, value tensor) {
   const opf_dtype *type = ml_dtype_option(&call, dtype);
   const opf_device *place = ml_device_option(&call, device);
   ml_enter(&call);
-  GIVE(opf_tensor, ml_of_tensor_aliased, opf_tensor_to, source, type, place);
+  GIVE(opf_tensor, of_tensor_aliased, opf_tensor_to, source, type, place);
+}
+
+value ml_tensor_to_checked(value dtype, value tensor) {
+  BEGIN;
+  opf_tensor source = ml_tensor(&call, tensor);
+  ml_enter(&call);
+  GIVE(opf_tensor, of_tensor, opf_tensor_to_checked, source, Int_val(dtype));
+}
+
+value ml_tensor_index(value tensor, value slices) {
+  BEGIN;
+  opf_tensor source = ml_tensor(&call, tensor);
+  opf_index_list indices = ml_index_list(&call, slices);
+  ml_enter(&call);
+  GIVE(opf_tensor, of_tensor, opf_tensor_index, source, indices);
+}
+
+value ml_tensor_index_put(value tensor, value slices, value values) {
+  BEGIN;
+  opf_tensor target = ml_tensor(&call, tensor), source = ml_tensor(&call, values);
+  opf_index_list indices = ml_index_list(&call, slices);
+  ml_enter(&call);
+  DO(opf_tensor_index_put, target, indices, source);
 }
 
 value ml_tensor_get(value tensor, value index) {
@@ -181,6 +226,7 @@ value ml_backward(value gradient, value retain, value create, value tensor) {
   BEGIN;
   opf_tensor root = ml_tensor(&call, tensor), seed = ml_tensor_option(&call, gradient);
   ml_enter_long(&call);
+  if (!Bool_val(retain)) ml_note_backward();
   DO(opf_backward, root, seed, Bool_val(retain), Bool_val(create));
 }
 
@@ -190,7 +236,8 @@ value ml_grad(value outputs, value inputs, value grad_outputs, value flags) {
   opf_tensor_list seeds = ml_tensor_list(&call, grad_outputs);
   bool retain = Bool_val(Field(flags, 0)), create = Bool_val(Field(flags, 1)), unused = Bool_val(Field(flags, 2));
   ml_enter_long(&call);
-  GIVE(opf_tensor_list, ml_of_tensor_list, opf_grad, of, by, seeds, retain, create, unused);
+  if (!retain) ml_note_backward();
+  GIVE(opf_tensor_list, of_tensor_list, opf_grad, of, by, seeds, retain, create, unused);
 }
 
 /* ---- Optimisers ---- */
@@ -209,6 +256,12 @@ value ml_optimizer_adam(value numbers, value amsgrad) {
        Bool_val(amsgrad));
 }
 
+value ml_optimizer_adamw(value numbers, value amsgrad) {
+  BEGIN;
+  GIVE(opf_optimizer, of_optimizer, opf_optimizer_adamw, NUMBER(0), NUMBER(1), NUMBER(2), NUMBER(3), NUMBER(4),
+       Bool_val(amsgrad));
+}
+
 value ml_optimizer_rmsprop(value numbers, value centered) {
   BEGIN;
   GIVE(opf_optimizer, of_optimizer, opf_optimizer_rmsprop, NUMBER(0), NUMBER(1), NUMBER(2), NUMBER(3), NUMBER(4),
@@ -218,6 +271,25 @@ value ml_optimizer_rmsprop(value numbers, value centered) {
 value ml_optimizer_add_parameters(value optimizer, value parameters) {
   BEGIN;
   DO(opf_optimizer_add_parameters, ml_handle(optimizer), ml_tensor_list(&call, parameters));
+}
+
+value ml_optimizer_add_group(value rate, value decay, value optimizer, value parameters) {
+  BEGIN;
+  DO(opf_optimizer_add_group, ml_handle(optimizer), ml_tensor_list(&call, parameters), ml_float_option(&call, rate),
+     ml_float_option(&call, decay), NULL);
+}
+
+HANDLE_QUERY(optimizer_group_count, int64_t, ml_of_int)
+HANDLE_QUERY(optimizer_steps, int64_t, ml_of_int)
+
+value ml_optimizer_group_learning_rate(value optimizer, value group) {
+  BEGIN;
+  GIVE(double, ml_of_float, opf_optimizer_group_learning_rate, ml_handle(optimizer), Long_val(group));
+}
+
+value ml_optimizer_set_group_learning_rate(value optimizer, value group, value rate) {
+  BEGIN;
+  DO(opf_optimizer_set_group_learning_rate, ml_handle(optimizer), Long_val(group), Double_val(rate));
 }
 
 value ml_optimizer_set_learning_rate(value optimizer, value rate) {
@@ -235,32 +307,58 @@ value ml_optimizer_zero_grad(value optimizer) {
   DO(opf_optimizer_zero_grad, ml_handle(optimizer));
 }
 
-value ml_optimizer_step(value optimizer) {
+value ml_optimizer_step(value optimizer, value scale) {
   BEGIN;
   CAMLxparam1(optimizer);
   opf_optimizer handle = ml_handle(optimizer);
+  double factor = Double_val(scale);
   ml_enter_long(&call);
-  DO(opf_optimizer_step, handle);
+  DO(opf_optimizer_step_scaled, handle, factor);
+}
+
+value ml_clip_grad_norm(value numbers, value parameters) {
+  BEGIN;
+  opf_tensor_list tensors = ml_tensor_list(&call, parameters);
+  double most = NUMBER(0), order = NUMBER(1);
+  ml_enter(&call);
+  GIVE(double, ml_of_float, opf_clip_grad_norm, tensors, most, order);
+}
+
+value ml_clip_grad_value(value limit, value parameters) {
+  BEGIN;
+  opf_tensor_list tensors = ml_tensor_list(&call, parameters);
+  double most = Double_val(limit);
+  ml_enter(&call);
+  DO(opf_clip_grad_value, tensors, most);
 }
 
 /* ---- Files ---- */
 
-static value transfer(opf_status (*function)(opf_string, opf_string_list, opf_tensor_list), value path,
-                      value names, value tensors) {
+/* Each takes a path, names, their tensors, and one argument more. */
+#define TRANSFER(name, type, convert)                                     \
+  value ml_##name(value path, value names, value tensors, value last) {   \
+    BEGIN;                                                                \
+    CAMLxparam1(last);                                                    \
+    opf_string file = ml_string(&call, path);                             \
+    opf_string_list keys = ml_string_list(&call, names);                  \
+    opf_tensor_list items = ml_tensor_list(&call, tensors);               \
+    type other = convert;                                                 \
+    ml_enter_long(&call);                                                 \
+    DO(opf_##name, file, keys, items, other);                             \
+  }
+
+TRANSFER(save_with_metadata, opf_string_list, ml_string_list(&call, last))
+TRANSFER(load_state, opf_string_list, ml_string_list(&call, last))
+TRANSFER(checkpoint_save, opf_optimizer, ml_handle(last))
+TRANSFER(checkpoint_resume, opf_optimizer, ml_handle(last))
+
+value ml_load_into(value path, value names, value tensors) {
   BEGIN;
   opf_string file = ml_string(&call, path);
   opf_string_list keys = ml_string_list(&call, names);
   opf_tensor_list items = ml_tensor_list(&call, tensors);
   ml_enter_long(&call);
-  DO(function, file, keys, items);
-}
-
-value ml_save(value path, value names, value tensors) {
-  return transfer(opf_save, path, names, tensors);
-}
-
-value ml_load_into(value path, value names, value tensors) {
-  return transfer(opf_load_into, path, names, tensors);
+  DO(opf_load_into, file, keys, items);
 }
 
 value ml_archive_open(value path) {
@@ -271,6 +369,12 @@ value ml_archive_open(value path) {
 }
 
 HANDLE_QUERY(archive_size, int64_t, ml_of_int)
+HANDLE_QUERY(archive_metadata_size, int64_t, ml_of_int)
+
+value ml_archive_metadata(value archive, value index) {
+  BEGIN;
+  GIVE(opf_string, ml_of_string, opf_archive_metadata, ml_handle(archive), Long_val(index));
+}
 
 value ml_archive_name(value archive, value index) {
   BEGIN;
@@ -283,7 +387,30 @@ value ml_archive_read(value archive, value name) {
   opf_archive handle = ml_handle(archive);
   opf_string key = ml_string(&call, name);
   ml_enter_long(&call);
-  GIVE(opf_tensor, ml_of_tensor, opf_archive_read, handle, key);
+  GIVE(opf_tensor, of_tensor, opf_archive_read, handle, key);
+}
+
+/* ---- Native code ---- */
+
+value ml_load_library(value path) {
+  BEGIN;
+  DO(opf_load_library, ml_string(&call, path));
+}
+
+value ml_package_load(value path) {
+  BEGIN;
+  opf_string file = ml_string(&call, path);
+  ml_enter_long(&call);
+  GIVE(opf_package, of_package, opf_package_load, file);
+}
+
+value ml_package_run(value package, value inputs) {
+  BEGIN;
+  CAMLxparam1(package);
+  opf_package handle = ml_handle(package);
+  opf_tensor_list tensors = ml_tensor_list(&call, inputs);
+  ml_enter_long(&call);
+  GIVE(opf_tensor_list, of_tensor_list, opf_package_run, handle, tensors);
 }
 
 /* ---- TorchScript ---- */
@@ -323,10 +450,14 @@ VALUE_FROM(string, ml_string)
 VALUE_FROM(tuple, ml_value_list)
 VALUE_FROM(list, ml_value_list)
 HANDLE_QUERY(value_kind, int32_t, Val_int)
-HANDLE_QUERY(value_to_tensor, opf_tensor, ml_of_tensor)
 HANDLE_QUERY(value_to_scalar, opf_scalar, ml_of_scalar)
 HANDLE_QUERY(value_to_string, opf_string, ml_of_string)
 HANDLE_QUERY(value_size, int64_t, ml_of_int)
+
+value ml_value_to_tensor(value handle) {
+  BEGIN;
+  GIVE(opf_tensor, of_tensor, opf_value_to_tensor, ml_handle(handle));
+}
 
 value ml_value_item(value handle, value index) {
   BEGIN;

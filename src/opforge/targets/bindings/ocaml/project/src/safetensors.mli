@@ -2,7 +2,10 @@
     Tensors are loaded to the CPU. *)
 
 val save : string -> (string * Tensor.t) list -> unit
-(** A failure leaves an existing file as it was. *)
+(** A failure leaves an existing file as it was. Symbolic links are followed, and the file keeps its mode. *)
+
+val save_with : metadata:(string * string) list -> string -> (string * Tensor.t) list -> unit
+(** ["format"] is ["pt"] unless it is given. *)
 
 val save_one : ?name:string -> string -> Tensor.t -> unit
 (** The name defaults to ["tensor"]. *)
@@ -18,6 +21,9 @@ val load_into : string -> (string * Tensor.t) list -> unit
 
 val names : string -> string list
 (** Reads the header only. *)
+
+val metadata : string -> (string * string) list
+(** In the order of the keys. *)
 
 val iter : (string -> Tensor.t -> unit) -> string -> unit
 (** Reads one tensor at a time, so the file may be larger than memory. *)

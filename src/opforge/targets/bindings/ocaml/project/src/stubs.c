@@ -6,13 +6,14 @@
 #include <caml/signals.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
+
+#include "tensor_blocks.h"
 
 /* From this many elements in all, a call is long enough to let other threads run. */
 #define LONG_CALL_ELEMENTS 65536
-
-/* What each tensor declares on top of its data. It is far more than the true overhead, so that small
- * tensors are freed in small batches, while their memory is still in the cache. */
-#define TENSOR_OVERHEAD 8192
+/* A call that took this long may have used large temporaries. */
+#define SLOW_CALL_NANOSECONDS 50000
 
 struct ml_block {
   struct ml_block *next;
@@ -24,35 +25,17 @@ struct ml_used {
   opf_tensor tensor;
 };
 
-/* ---- Custom blocks ---- */
-
-#define Tensor_val(block) (*(opf_tensor *)Data_custom_val(block))
+/* ---- Handles ---- */
 
 typedef struct {
   void *handle;
   void (*release)(void *);
 } boxed_handle;
 
-static void finalize_tensor(value block) {
-  opf_tensor_free(Tensor_val(block));
-}
-
-static struct custom_operations tensor_operations = {.identifier = "aten.tensor", .finalize = finalize_tensor};
 static struct custom_operations handle_operations = {.identifier = "aten.handle", .finalize = ml_handle_release};
 
-static value box_tensor(opf_tensor tensor, size_t memory) {
-  value block = caml_alloc_custom_mem(&tensor_operations, sizeof tensor, memory + TENSOR_OVERHEAD);
-  Tensor_val(block) = tensor;
-  return block;
-}
-
-value ml_tensor_free(value block) {
-  opf_tensor_free(__atomic_exchange_n(&Tensor_val(block), NULL, __ATOMIC_ACQ_REL));
-  return Val_unit;
-}
-
 value ml_of_handle(void *handle, void (*release)(void *), size_t memory) {
-  value block = caml_alloc_custom_mem(&handle_operations, sizeof(boxed_handle), memory + TENSOR_OVERHEAD);
+  value block = caml_alloc_custom_mem(&handle_operations, sizeof(boxed_handle), memory + ML_OVERHEAD);
   *(boxed_handle *)Data_custom_val(block) = (boxed_handle){handle, release};
   return block;
 }
@@ -88,7 +71,7 @@ static size_t memory_of_arguments(const ml_call *call) {
 }
 
 void ml_begin(ml_call *call) {
-  memset(call, 0, offsetof(ml_call, scratch));
+  memset(call, 0, offsetof(ml_call, sources));
 }
 
 void ml_fail(ml_call *call, const char *message) {
@@ -109,16 +92,45 @@ void *ml_scratch(ml_call *call, size_t count, size_t size) {
   return block->data;
 }
 
-void ml_enter_long(ml_call *call) {
-  /* Another thread may free or collect them meanwhile. */
+static void release_arguments(ml_call *call) {
+  for (struct ml_used *used = call->tensors; used; used = used->next) opf_tensor_free(used->tensor);
+}
+
+static int64_t nanoseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+/* The collector runs before a call, when last step's results are dead and the next are not yet made.
+ * An argument that the program is done with then lasts only until ml_leave. */
+__attribute__((noinline)) static void enter(ml_call *call, bool is_long, bool is_due) {
+  /* The collector or another thread may free them meanwhile. */
   for (struct ml_used *used = call->tensors; used; used = used->next) opf_tensor_retain(used->tensor);
+  call->retained = true;
+  if (is_due) {
+    value outcome = caml_callback_exn(*caml_named_value("Aten.collect"), Val_unit);
+    if (Is_exception_result(outcome)) {
+      /* From a signal handler or a finaliser. */
+      release_arguments(call);
+      free_blocks(call);
+      caml_raise(Extract_exception(outcome));
+    }
+  }
+  if (!is_long) return;
   call->unlocked = true;
   /* A signal handler that raised here would leak the call. */
   caml_enter_blocking_section_no_pending();
+  call->start = nanoseconds();
+}
+
+void ml_enter_long(ml_call *call) {
+  enter(call, true, ml_collection_is_due);
 }
 
 void ml_enter(ml_call *call) {
-  if (call->elements >= LONG_CALL_ELEMENTS) ml_enter_long(call);
+  bool is_long = call->elements >= LONG_CALL_ELEMENTS, is_due = ml_collection_is_due;
+  if (is_long || is_due) enter(call, is_long, is_due);
 }
 
 void ml_enter_writing(ml_call *call) {
@@ -127,16 +139,20 @@ void ml_enter_writing(ml_call *call) {
   ml_enter(call);
 }
 
-void ml_leave(ml_call *call, opf_status status) {
+__attribute__((noinline)) static void leave(ml_call *call, opf_status status) {
   size_t memory = call->writing ? memory_of_arguments(call) : 0;
+  if (call->retained) release_arguments(call);
   if (call->unlocked) {
-    for (struct ml_used *used = call->tensors; used; used = used->next) opf_tensor_free(used->tensor);
+    if (nanoseconds() - call->start >= SLOW_CALL_NANOSECONDS) ml_note_temporaries();
     caml_leave_blocking_section();
   }
   free_blocks(call);
   ml_check(status);
-  /* A block cannot declare its size again, so an empty one declares the growth. */
-  if (memory > call->memory) box_tensor(NULL, memory - call->memory);
+  if (memory > call->memory) ml_note_growth(memory - call->memory);
+}
+
+void ml_leave(ml_call *call, opf_status status) {
+  if (status != OPF_OK || call->retained || call->writing || call->blocks) leave(call, status);
 }
 
 void ml_check(opf_status status) {
@@ -146,11 +162,14 @@ void ml_check(opf_status status) {
 /* ---- Arguments ---- */
 
 opf_tensor ml_tensor(ml_call *call, value block) {
-  opf_tensor tensor = Tensor_val(block);
+  opf_tensor tensor = ml_unbox_tensor(block);
   if (!tensor) ml_fail(call, "the tensor has been freed");
   struct ml_used *used = ml_scratch(call, 1, sizeof *used);
   *used = (struct ml_used){call->tensors, tensor};
   call->tensors = used;
+  if (ml_is_counted(block) && call->source_count < ML_SOURCES) {
+    call->sources[call->source_count++] = opf_tensor_memory_id(tensor);
+  }
   call->elements += opf_tensor_numel(tensor);
   return tensor;
 }
@@ -188,6 +207,22 @@ opf_device ml_device(ml_call *call, value device) {
 
 opf_stream ml_stream(ml_call *call, value stream) {
   return (opf_stream){ml_device(call, Field(stream, 0)), Int64_val(Field(stream, 1))};
+}
+
+/* The constant constructors of Slice.t are All, New_axis and Ellipsis. */
+enum { SLICE_AT, SLICE_FROM, SLICE_UNTIL, SLICE_RANGE, SLICE_STEP, SLICE_TAKE };
+
+static opf_index ml_index(ml_call *call, value item) {
+  static const int32_t constants[] = {OPF_INDEX_RANGE, OPF_INDEX_NEW_AXIS, OPF_INDEX_ELLIPSIS};
+  opf_index index = {Is_long(item) ? constants[Long_val(item)] : OPF_INDEX_RANGE, 0, INT64_MAX, 1, NULL};
+  if (Is_long(item)) return index;
+  tag_t tag = Tag_val(item);
+  if (tag == SLICE_TAKE) return (opf_index){.kind = OPF_INDEX_TENSOR, .tensor = ml_tensor(call, Field(item, 0))};
+  if (tag == SLICE_AT) index.kind = OPF_INDEX_AT;
+  *(tag == SLICE_UNTIL ? &index.stop : &index.start) = Long_val(Field(item, 0));
+  if (Wosize_val(item) > 1) index.stop = Long_val(Field(item, 1));
+  if (tag == SLICE_STEP) index.step = Long_val(Field(item, 2));
+  return index;
 }
 
 #define DIRECT(type, name, convert) \
@@ -255,16 +290,22 @@ LIST(opf_float_list, double, float)
 LIST(opf_bool_list, bool, bool)
 LIST(opf_string_list, opf_string, string)
 LIST(opf_value_list, opf_value, value)
+LIST(opf_index_list, opf_index, index)
 
 /* ---- Results ---- */
 
-value ml_of_tensor(opf_tensor tensor) {
-  return box_tensor(tensor, opf_tensor_memory(tensor));
+/* Some operators, such as dropout in evaluation, give back an argument though their schema does not say so. */
+value ml_of_tensor(const ml_call *call, opf_tensor tensor) {
+  if (!call->unlocked && opf_tensor_holds_at_most(tensor, ML_SMALL_BYTES)) return ml_box_small_tensor(tensor);
+  const void *memory = opf_tensor_memory_id(tensor);
+  for (int at = 0; memory && at < call->source_count; at++) {
+    if (call->sources[at] == memory) return ml_box_tensor(tensor, false);
+  }
+  return ml_box_tensor(tensor, true);
 }
 
-/* A view declares no data, or slicing a large tensor would drive the collector. */
-value ml_of_tensor_aliased(opf_tensor tensor) {
-  return opf_tensor_shared(tensor) ? box_tensor(tensor, 0) : ml_of_tensor(tensor);
+value ml_of_tensor_aliased(__attribute__((unused)) const ml_call *call, opf_tensor tensor) {
+  return ml_box_tensor(tensor, !opf_tensor_shared(tensor));
 }
 
 static value cons(value head, value tail) {
@@ -275,24 +316,24 @@ static value cons(value head, value tail) {
   CAMLreturn(cell);
 }
 
-static value of_tensors(opf_tensor_list list, value (*box)(opf_tensor)) {
+static value of_tensors(const ml_call *call, opf_tensor_list list, value (*box)(const ml_call *, opf_tensor)) {
   CAMLparam0();
   CAMLlocal2(items, item);
   items = Val_emptylist;
   for (size_t at = list.size; at-- > 0;) {
-    item = box(list.data[at]);
+    item = box(call, list.data[at]);
     items = cons(item, items);
   }
   opf_tensor_list_free((opf_tensor_list){list.data, 0});
   CAMLreturn(items);
 }
 
-value ml_of_tensor_list(opf_tensor_list list) {
-  return of_tensors(list, ml_of_tensor);
+value ml_of_tensor_list(const ml_call *call, opf_tensor_list list) {
+  return of_tensors(call, list, ml_of_tensor);
 }
 
-value ml_of_tensor_list_aliased(opf_tensor_list list) {
-  return of_tensors(list, ml_of_tensor_aliased);
+value ml_of_tensor_list_aliased(const ml_call *call, opf_tensor_list list) {
+  return of_tensors(call, list, ml_of_tensor_aliased);
 }
 
 static const char too_wide[] = "an integer result does not fit OCaml's 63 bits";

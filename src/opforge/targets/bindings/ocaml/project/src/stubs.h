@@ -3,6 +3,7 @@
  * A stub declares an ML_CALL, converts its arguments, and makes its call between ml_enter and
  * ml_leave. What the conversions give lives outside the OCaml heap until ml_leave, so the call may
  * run without the runtime lock. A conversion that fails cleans up the call, then raises.
+ * ml_enter may run the collector, so a value that is used after it must be a root.
  */
 #ifndef ATEN_STUBS_H
 #define ATEN_STUBS_H
@@ -16,14 +17,21 @@
 #define ML_UNIT __attribute__((unused)) value unit
 #define ML_ARGV value *argv, __attribute__((unused)) int argc
 
+enum { ML_SOURCES = 4 };
+
 typedef struct {
   struct ml_block *blocks;
   struct ml_used *tensors;
   size_t filled;
   size_t elements;
   size_t memory;
+  bool retained;
   bool unlocked;
   bool writing;
+  int source_count;
+  /* The memory of the first large arguments, which a result may turn out to share. */
+  const void *sources[ML_SOURCES];
+  int64_t start;
   uint64_t scratch[64];
 } ml_call;
 
@@ -80,12 +88,13 @@ ML_PLAIN(opf_float_list, float_list)
 ML_PLAIN(opf_bool_list, bool_list)
 ML_PLAIN(opf_string_list, string_list)
 ML_PLAIN(opf_value_list, value_list)
+ML_PLAIN(opf_index_list, index_list)
 
-/* These take over what they are given. An `_aliased` result may be a view of an argument. */
-value ml_of_tensor(opf_tensor tensor);
-value ml_of_tensor_aliased(opf_tensor tensor);
-value ml_of_tensor_list(opf_tensor_list list);
-value ml_of_tensor_list_aliased(opf_tensor_list list);
+/* These take over what they are given. An `_aliased` result may be a view of anything that an argument holds. */
+value ml_of_tensor(const ml_call *call, opf_tensor tensor);
+value ml_of_tensor_aliased(const ml_call *call, opf_tensor tensor);
+value ml_of_tensor_list(const ml_call *call, opf_tensor_list list);
+value ml_of_tensor_list_aliased(const ml_call *call, opf_tensor_list list);
 value ml_of_int_list(opf_int_list list);
 value ml_of_string(opf_string string);
 value ml_of_int(int64_t number);

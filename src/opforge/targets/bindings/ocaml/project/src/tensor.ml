@@ -19,13 +19,17 @@ external to_scalar : t -> Scalar.t = "ml_tensor_item"
 external to_string : t -> string = "ml_tensor_to_string"
 external of_data : ('a, 'b, c_layout) Genarray.t -> int list -> t = "ml_tensor_of_bigarray"
 external read_into : t -> ('a, 'b, c_layout) Genarray.t -> unit = "ml_tensor_into_bigarray"
+external convert_checked : Dtype.t -> t -> t = "ml_tensor_to_checked"
 
 let of_bigarray array = of_data array (Array.to_list (Genarray.dims array))
 
 let of_array kind dtype shape items =
-  let data = genarray_of_array1 (Array1.of_array kind c_layout items) in
-  let wide = of_data data (Option.value shape ~default:[ Array.length items ]) in
-  Fun.protect (fun () -> convert ~dtype wide) ~finally:(fun () -> free wide)
+  let count = Array.length items in
+  let shape = Option.value shape ~default:[ count ] in
+  if List.fold_left ( * ) 1 shape <> count then
+    Errors.fail "%d elements do not fit the shape [%s]" count (String.concat ", " (List.map string_of_int shape));
+  let wide = of_data (genarray_of_array1 (Array1.of_array kind c_layout items)) shape in
+  Fun.protect (fun () -> convert_checked dtype wide) ~finally:(fun () -> free wide)
 
 let of_float_array ?(dtype = Dtype.Float32) ?shape items = of_array float64 dtype shape items
 let of_int_array ?(dtype = Dtype.Int64) ?shape items = of_array int dtype shape items

@@ -8,7 +8,7 @@ val free : t -> unit
 
 (** {1 From OCaml}
 
-    Each of these copies. *)
+    Each of these copies. A number that an integer dtype cannot hold raises. *)
 
 val of_bigarray : ('a, 'b, Bigarray.c_layout) Bigarray.Genarray.t -> t
 (** Keeps the shape and the type of element. *)
@@ -28,7 +28,7 @@ val of_int : ?dtype:Dtype.t -> int -> t
 (** {1 To OCaml}
 
     Each of these copies, from any device. Reading floats as integers, or complex numbers as floats,
-    raises: {!convert} first. *)
+    raises: {!convert} first. So does an integer that the result cannot hold. *)
 
 val to_bigarray : ('a, 'b) Bigarray.kind -> t -> ('a, 'b, Bigarray.c_layout) Bigarray.Genarray.t
 
@@ -55,7 +55,7 @@ val layout : t -> Layout.t
 val device : t -> Device.t
 
 val convert : ?dtype:Dtype.t -> ?device:Device.t -> t -> t
-(** Shares the data if nothing changes. *)
+(** Shares the data if nothing changes. As in PyTorch, integers wrap. *)
 
 (** {1 Elements} *)
 
@@ -73,5 +73,5 @@ val copy : src:t -> dst:t -> unit
 val to_string : t -> string
 (** The dtype, the shape and the elements. Of more than 1,000 elements, it shows the edges. *)
 
-val pp : Format.formatter -> t -> unit
+val pp : Format.formatter -> t -> unit [@@ocaml.toplevel_printer]
 val print : t -> unit

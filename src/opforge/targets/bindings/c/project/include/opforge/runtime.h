@@ -11,6 +11,7 @@ extern "C" {
 typedef struct opf_optimizer_object *opf_optimizer;
 typedef struct opf_archive_object *opf_archive;
 typedef struct opf_module_object *opf_module;
+typedef struct opf_package_object *opf_package;
 typedef struct opf_value_object *opf_value;
 typedef struct { const opf_value *data; size_t size; } opf_value_list;
 
@@ -27,11 +28,12 @@ OPF_API void opf_storage_free(opf_storage storage);
 OPF_API void opf_optimizer_free(opf_optimizer optimizer);
 OPF_API void opf_archive_free(opf_archive archive);
 OPF_API void opf_module_free(opf_module module);
+OPF_API void opf_package_free(opf_package package);
 OPF_API void opf_value_free(opf_value value);
 
 /* ---- Tensors ---- */
 
-/* These five cannot fail. They take NULL for an undefined tensor. */
+/* These eight cannot fail. They take NULL for an undefined tensor. */
 
 /* Another reference to the same tensor. */
 OPF_API opf_tensor opf_tensor_retain(opf_tensor tensor);
@@ -41,6 +43,15 @@ OPF_API int64_t opf_tensor_numel(opf_tensor tensor);
 OPF_API size_t opf_tensor_memory(opf_tensor tensor);
 /* Whether some other reference or view keeps those bytes alive too. */
 OPF_API bool opf_tensor_shared(opf_tensor tensor);
+/* Equal for tensors that share those bytes, and NULL if it is not strided. */
+OPF_API const void *opf_tensor_memory_id(opf_tensor tensor);
+/* An estimate of what the tensor's autograd graph holds, less what this thread has asked about before. */
+OPF_API size_t opf_tensor_new_graph_memory(opf_tensor tensor);
+/* Whether it keeps nothing alive but at most `bytes` bytes of data on the CPU. */
+OPF_API bool opf_tensor_holds_at_most(opf_tensor tensor, size_t bytes);
+
+/* Below, a number that the integer dtype cannot hold is an error. Only opf_tensor_to and opf_tensor_copy
+ * wrap it, as PyTorch's conversions do. */
 
 /* Copies `bytes` bytes, in row-major order, into a new CPU tensor. */
 OPF_API opf_status opf_tensor_from_data(const void *data, size_t bytes, opf_int_list shape, opf_dtype dtype,
@@ -53,6 +64,7 @@ OPF_API opf_status opf_tensor_item(opf_tensor tensor, opf_scalar *result);
 /* The tensor itself if it has that dtype and device already. */
 OPF_API opf_status opf_tensor_to(opf_tensor tensor, const opf_dtype *dtype, const opf_device *device,
                                  opf_tensor *result);
+OPF_API opf_status opf_tensor_to_checked(opf_tensor tensor, opf_dtype dtype, opf_tensor *result);
 
 OPF_API opf_status opf_tensor_dim(opf_tensor tensor, int64_t *result);
 OPF_API opf_status opf_tensor_shape(opf_tensor tensor, opf_int_list *result);
@@ -67,6 +79,18 @@ OPF_API opf_status opf_tensor_set(opf_tensor tensor, opf_int_list index, opf_sca
 OPF_API opf_status opf_tensor_fill(opf_tensor tensor, opf_scalar value);
 OPF_API opf_status opf_tensor_copy(opf_tensor destination, opf_tensor source);
 OPF_API opf_status opf_tensor_to_string(opf_tensor tensor, opf_string *result);
+
+/* One item of Python's `tensor[...]`. OPF_INDEX_AT reads `start`, and a range with no end stops at INT64_MAX. */
+typedef struct {
+  int32_t kind;
+  int64_t start, stop, step;
+  opf_tensor tensor;
+} opf_index;
+enum { OPF_INDEX_AT, OPF_INDEX_RANGE, OPF_INDEX_NEW_AXIS, OPF_INDEX_ELLIPSIS, OPF_INDEX_TENSOR };
+typedef struct { const opf_index *data; size_t size; } opf_index_list;
+
+OPF_API opf_status opf_tensor_index(opf_tensor tensor, opf_index_list indices, opf_tensor *result);
+OPF_API opf_status opf_tensor_index_put(opf_tensor tensor, opf_index_list indices, opf_tensor values);
 
 /* ---- Random numbers and devices ---- */
 
@@ -100,26 +124,72 @@ OPF_API opf_status opf_optimizer_sgd(double learning_rate, double momentum, doub
                                      double weight_decay, bool nesterov, opf_optimizer *result);
 OPF_API opf_status opf_optimizer_adam(double learning_rate, double beta1, double beta2, double eps,
                                       double weight_decay, bool amsgrad, opf_optimizer *result);
+OPF_API opf_status opf_optimizer_adamw(double learning_rate, double beta1, double beta2, double eps,
+                                       double weight_decay, bool amsgrad, opf_optimizer *result);
 OPF_API opf_status opf_optimizer_rmsprop(double learning_rate, double alpha, double eps, double weight_decay,
                                          double momentum, bool centered, opf_optimizer *result);
+/* To the first group, which is number 0. */
 OPF_API opf_status opf_optimizer_add_parameters(opf_optimizer optimizer, opf_tensor_list parameters);
+/* A setting that is not given is the first group's. The result is the new group's number. */
+OPF_API opf_status opf_optimizer_add_group(opf_optimizer optimizer, opf_tensor_list parameters,
+                                           const double *learning_rate, const double *weight_decay,
+                                           int64_t *result);
+OPF_API opf_status opf_optimizer_group_count(opf_optimizer optimizer, int64_t *result);
+OPF_API opf_status opf_optimizer_group_learning_rate(opf_optimizer optimizer, int64_t group, double *result);
+OPF_API opf_status opf_optimizer_set_group_learning_rate(opf_optimizer optimizer, int64_t group,
+                                                         double learning_rate);
+/* These two set it in every group. Adam's momentum is beta1. */
 OPF_API opf_status opf_optimizer_set_learning_rate(opf_optimizer optimizer, double learning_rate);
-/* Adam's momentum is beta1. */
 OPF_API opf_status opf_optimizer_set_momentum(opf_optimizer optimizer, double momentum);
 OPF_API opf_status opf_optimizer_zero_grad(opf_optimizer optimizer);
 OPF_API opf_status opf_optimizer_step(opf_optimizer optimizer);
+/* For a schedule: a step with each group's learning rate multiplied by `factor`. */
+OPF_API opf_status opf_optimizer_step_scaled(opf_optimizer optimizer, double factor);
+/* How many steps it has taken. */
+OPF_API opf_status opf_optimizer_steps(opf_optimizer optimizer, int64_t *result);
+
+/* Scales the gradients so that their norm, taken as one vector, is at most `most`. Gives the norm before. */
+OPF_API opf_status opf_clip_grad_norm(opf_tensor_list parameters, double most, double order, double *result);
+OPF_API opf_status opf_clip_grad_value(opf_tensor_list parameters, double most);
 
 /* ---- Files in the safetensors format ---- */
 
-/* A failure leaves an existing file as it was. */
+/* A failure leaves an existing file as it was. Symbolic links are followed, and the file keeps its mode. */
 OPF_API opf_status opf_save(opf_string path, opf_string_list names, opf_tensor_list tensors);
+/* `metadata` is a key, its value, the next key and so on. "format" is "pt" unless it is given. */
+OPF_API opf_status opf_save_with_metadata(opf_string path, opf_string_list names, opf_tensor_list tensors,
+                                          opf_string_list metadata);
 /* Checks every name and shape before it changes any tensor. */
 OPF_API opf_status opf_load_into(opf_string path, opf_string_list names, opf_tensor_list tensors);
+/* The same for a whole model: the file may hold nothing else but `ignored`, and a tensor that has several
+ * names needs only one there. It reads everything first, so a failure changes nothing. */
+OPF_API opf_status opf_load_state(opf_string path, opf_string_list names, opf_tensor_list tensors,
+                                  opf_string_list ignored);
 /* Reads and checks the header only. The tensors are numbered in the order of their data. */
 OPF_API opf_status opf_archive_open(opf_string path, opf_archive *result);
 OPF_API opf_status opf_archive_size(opf_archive archive, int64_t *result);
 OPF_API opf_status opf_archive_name(opf_archive archive, int64_t index, opf_string *result);
 OPF_API opf_status opf_archive_read(opf_archive archive, opf_string name, opf_tensor *result);
+/* Numbered as in opf_save_with_metadata, in the order of the keys. */
+OPF_API opf_status opf_archive_metadata_size(opf_archive archive, int64_t *result);
+OPF_API opf_status opf_archive_metadata(opf_archive archive, int64_t index, opf_string *result);
+
+/* A model's tensors, its optimiser, and the default generators of the CPU and of the model's devices. */
+OPF_API opf_status opf_checkpoint_save(opf_string path, opf_string_list names, opf_tensor_list tensors,
+                                       opf_optimizer optimizer);
+/* The optimiser has the saved one's kind, groups and parameters. A failure changes nothing. */
+OPF_API opf_status opf_checkpoint_resume(opf_string path, opf_string_list names, opf_tensor_list tensors,
+                                         opf_optimizer optimizer);
+
+/* ---- Native code. Load only files that you trust. ---- */
+
+/* A shared library of custom operators. It stays loaded. */
+OPF_API opf_status opf_load_library(opf_string path);
+
+/* A .pt2 package of AOTInductor. The archive's checksums are verified first. */
+OPF_API opf_status opf_package_load(opf_string path, opf_package *result);
+/* The inputs and the results are flat, in the order in which torch.export met them. */
+OPF_API opf_status opf_package_run(opf_package package, opf_tensor_list inputs, opf_tensor_list *result);
 
 /* ---- TorchScript ---- */
 

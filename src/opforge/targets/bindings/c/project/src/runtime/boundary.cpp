@@ -54,8 +54,12 @@ at::DeviceIndex from_c(As<at::DeviceIndex>, int64_t index) {
 }
 
 at::Tensor from_c(As<at::Tensor>, opf_tensor tensor) {
+  return static_cast<const at::Tensor&>(from_c(As<Borrowed>{}, tensor));
+}
+
+Borrowed from_c(As<Borrowed>, opf_tensor tensor) {
   TORCH_CHECK(tensor, "a tensor that is not optional is NULL");
-  return at::Tensor(TensorPointer::reclaim_copy(impl_of(tensor)));
+  return Borrowed(tensor);
 }
 
 at::Scalar from_c(As<at::Scalar>, const opf_scalar& scalar) {
@@ -75,6 +79,10 @@ at::Scalar from_c(As<at::Scalar>, const opf_scalar& scalar) {
 std::string_view from_c(As<std::string_view>, opf_string string) {
   TORCH_CHECK(string, "a string that is not optional is NULL");
   return string;
+}
+
+std::string from_c(As<std::string>, opf_string string) {
+  return std::string(from_c(As<std::string_view>{}, string));
 }
 
 at::ScalarType from_c(As<at::ScalarType>, opf_dtype dtype) {

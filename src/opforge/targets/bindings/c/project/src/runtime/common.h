@@ -28,6 +28,11 @@ inline std::optional<uint64_t> byte_count(at::IntArrayRef shape, at::ScalarType 
   return bytes;
 }
 
+// As in Python and in a printed tensor.
+inline std::string dtype_name(at::ScalarType dtype) {
+  return std::string(c10::getDtypeNames(dtype).first);
+}
+
 // Puts the file's name before any error's message.
 template <class Body>
 auto about(std::string_view path, Body body) {
@@ -35,6 +40,8 @@ auto about(std::string_view path, Body body) {
     return body();
   } catch (const c10::Error& error) {
     TORCH_CHECK(false, path, ": ", error.what_without_backtrace());
+  } catch (const std::exception& error) {
+    TORCH_CHECK(false, path, ": ", error.what());
   }
 }
 

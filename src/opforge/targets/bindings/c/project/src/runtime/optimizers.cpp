@@ -1,120 +1,196 @@
-// PyTorch's C++ optimisers, each with one group of parameters.
-#include <torch/optim/adam.h>
-#include <torch/optim/rmsprop.h>
-#include <torch/optim/sgd.h>
+// Optimisers and their groups of parameters.
+#include "optimizers.h"
 
-#include <mutex>
 #include <unordered_set>
 
 #include "common.h"
 
 using namespace opforge;
-namespace optim = torch::optim;
 
-struct opf_optimizer_object {
-  std::unique_ptr<optim::Optimizer> optimizer;
-  // A language may run `step` outside its own lock.
-  std::mutex mutex;
-};
+namespace opforge::optim {
 
-namespace {
+static void check_not_negative(const char* name, double number) {
+  TORCH_CHECK(number >= 0, name, " must be 0 or more, but is ", number);
+}
 
-template <class Optimizer, class Options>
-opf_status create_optimizer(const Options& options, opf_optimizer* result) {
+void check(Kind kind, const Settings& settings) {
+  const bool is_adam = kind == Kind::Adam || kind == Kind::AdamW;
+  check_not_negative("the learning rate", settings.learning_rate);
+  check_not_negative("the weight decay", settings.weight_decay);
+  check_not_negative("the momentum", settings.momentum);
+  check_not_negative(is_adam ? "beta2" : "alpha", settings.smoothing);
+  check_not_negative("eps", settings.eps);
+  if (is_adam) {
+    TORCH_CHECK(settings.momentum < 1, "Adam's momentum, beta1, must be less than 1, but is ", settings.momentum);
+    TORCH_CHECK(settings.smoothing < 1, "beta2 must be less than 1, but is ", settings.smoothing);
+  }
+}
+
+static opf_status create(Kind kind, const Settings& settings, opf_optimizer* result) {
   return guarded([&] {
+    check(kind, settings);
+    TORCH_CHECK(kind != Kind::Sgd || !settings.variant || (settings.momentum > 0 && settings.dampening == 0),
+                "Nesterov momentum requires a momentum and zero dampening");
     auto object = std::make_unique<opf_optimizer_object>();
-    object->optimizer = std::make_unique<Optimizer>(std::vector<at::Tensor>(), options);
+    object->kind = kind;
+    object->groups.push_back({settings});
     into(result).fill(std::move(object));
   });
 }
 
 template <class Body>
-opf_status with_optimizer(opf_optimizer handle, Body body) {
+static opf_status locked(opf_optimizer handle, Body body) {
   return guarded([&] {
-    auto& object = from_c(As<opf_optimizer_object>{}, handle);
-    std::lock_guard lock(object.mutex);
-    body(*object.optimizer, object.optimizer->param_groups().front());
+    auto& self = from_c(As<opf_optimizer_object>{}, handle);
+    std::lock_guard lock(self.mutex);
+    body(self);
   });
 }
 
-// RMSprop makes these in a parameter's first step only, and only if it has momentum by then.
-void add_momentum_buffers(optim::Optimizer& rmsprop) {
-  for (auto& entry : rmsprop.state()) {
-    auto& state = static_cast<optim::RMSpropParamState&>(*entry.second);
-    if (!state.momentum_buffer().defined()) {
-      state.momentum_buffer(at::zeros_like(state.square_avg()));
+static std::vector<Parameter> newcomers(const opf_optimizer_object& self, opf_tensor_list tensors) {
+  std::unordered_set<c10::TensorImpl*> seen;
+  for (const Group& group : self.groups) {
+    for (const Parameter& parameter : group.parameters) {
+      seen.insert(parameter.tensor.unsafeGetTensorImpl());
     }
   }
+  std::vector<Parameter> parameters;
+  for (const at::Tensor& tensor : from_c(As<at::ArrayRef<Defined>>{}, tensors)) {
+    TORCH_CHECK(tensor.is_leaf(), "a parameter must be a leaf, not a result that autograd has recorded");
+    TORCH_CHECK(seen.insert(tensor.unsafeGetTensorImpl()).second, "a parameter is added twice");
+    parameters.push_back({tensor});
+  }
+  return parameters;
 }
 
-} // namespace
+static Group& group_at(opf_optimizer_object& self, int64_t number) {
+  TORCH_CHECK(number >= 0 && number < std::ssize(self.groups), "the optimiser has no group ", number);
+  return self.groups[number];
+}
+
+static void change(Kind kind, Group& group, double Settings::*setting, double number) {
+  Settings changed = group.settings;
+  changed.*setting = number;
+  check(kind, changed);
+  group.settings = changed;
+}
+
+static opf_status change_all(opf_optimizer handle, double Settings::*setting, double number) {
+  return locked(handle, [&](opf_optimizer_object& self) {
+    for (Group& group : self.groups) {
+      change(self.kind, group, setting, number);
+    }
+  });
+}
+
+static void step(opf_optimizer_object& self, double factor) {
+  check_not_negative("the factor of the learning rate", factor);
+  // First, so that a refusal leaves no parameter a step ahead of the others.
+  for (const Group& group : self.groups) {
+    for (const Parameter& parameter : group.parameters) {
+      const at::Tensor& gradient = parameter.tensor.grad();
+      TORCH_CHECK(!gradient.defined() || !gradient.is_sparse() ||
+                      (self.kind == Kind::Sgd && group.settings.weight_decay == 0),
+                  "only SGD with no weight decay takes sparse gradients");
+    }
+  }
+  at::NoGradGuard no_grad;
+  for (Group& group : self.groups) {
+    Settings settings = group.settings;
+    settings.learning_rate *= factor;
+    for (Parameter& parameter : group.parameters) {
+      if (parameter.tensor.grad().defined()) {
+        update(self.kind, settings, parameter);
+      }
+    }
+  }
+  ++self.steps;
+}
+
+} // namespace opforge::optim
 
 opf_status opf_optimizer_sgd(double learning_rate, double momentum, double dampening, double weight_decay,
                              bool nesterov, opf_optimizer* result) {
-  optim::SGDOptions options(learning_rate);
-  options.momentum(momentum).dampening(dampening).weight_decay(weight_decay).nesterov(nesterov);
-  return create_optimizer<optim::SGD>(options, result);
+  return optim::create(optim::Kind::Sgd, {learning_rate, weight_decay, momentum, dampening, 0, 0, nesterov}, result);
 }
 
 opf_status opf_optimizer_adam(double learning_rate, double beta1, double beta2, double eps, double weight_decay,
                               bool amsgrad, opf_optimizer* result) {
-  optim::AdamOptions options(learning_rate);
-  options.betas({beta1, beta2}).eps(eps).weight_decay(weight_decay).amsgrad(amsgrad);
-  return create_optimizer<optim::Adam>(options, result);
+  return optim::create(optim::Kind::Adam, {learning_rate, weight_decay, beta1, 0, beta2, eps, amsgrad}, result);
+}
+
+opf_status opf_optimizer_adamw(double learning_rate, double beta1, double beta2, double eps, double weight_decay,
+                               bool amsgrad, opf_optimizer* result) {
+  return optim::create(optim::Kind::AdamW, {learning_rate, weight_decay, beta1, 0, beta2, eps, amsgrad}, result);
 }
 
 opf_status opf_optimizer_rmsprop(double learning_rate, double alpha, double eps, double weight_decay,
                                  double momentum, bool centered, opf_optimizer* result) {
-  optim::RMSpropOptions options(learning_rate);
-  options.alpha(alpha).eps(eps).weight_decay(weight_decay).momentum(momentum).centered(centered);
-  return create_optimizer<optim::RMSprop>(options, result);
+  return optim::create(optim::Kind::RmsProp, {learning_rate, weight_decay, momentum, 0, alpha, eps, centered}, result);
 }
 
 opf_status opf_optimizer_add_parameters(opf_optimizer optimizer, opf_tensor_list parameters) {
-  return with_optimizer(optimizer, [&](optim::Optimizer&, optim::OptimizerParamGroup& group) {
-    std::vector<at::Tensor> all = group.params();
-    for (opf_tensor handle : items_of(parameters)) {
-      all.push_back(from_c(As<Defined>{}, handle));
-      TORCH_CHECK(all.back().is_leaf(), "a parameter must be a leaf, not a result that autograd has recorded");
-    }
-    std::unordered_set<c10::TensorImpl*> seen;
-    for (const at::Tensor& parameter : all) {
-      TORCH_CHECK(seen.insert(parameter.unsafeGetTensorImpl()).second, "a parameter is added twice");
-    }
-    group.params() = std::move(all);
+  return optim::locked(optimizer, [&](opf_optimizer_object& self) {
+    std::ranges::move(optim::newcomers(self, parameters), std::back_inserter(self.groups.front().parameters));
+  });
+}
+
+opf_status opf_optimizer_add_group(opf_optimizer optimizer, opf_tensor_list parameters, const double* learning_rate,
+                                   const double* weight_decay, int64_t* result) {
+  return optim::locked(optimizer, [&](opf_optimizer_object& self) {
+    optim::Settings settings = self.groups.front().settings;
+    settings.learning_rate = learning_rate ? *learning_rate : settings.learning_rate;
+    settings.weight_decay = weight_decay ? *weight_decay : settings.weight_decay;
+    optim::check(self.kind, settings);
+    self.groups.push_back({settings, optim::newcomers(self, parameters)});
+    into(result).fill(std::ssize(self.groups) - 1);
+  });
+}
+
+opf_status opf_optimizer_group_count(opf_optimizer optimizer, int64_t* result) {
+  return optim::locked(optimizer, [&](opf_optimizer_object& self) { into(result).fill(std::ssize(self.groups)); });
+}
+
+opf_status opf_optimizer_group_learning_rate(opf_optimizer optimizer, int64_t group, double* result) {
+  return optim::locked(optimizer, [&](opf_optimizer_object& self) {
+    into(result).fill(optim::group_at(self, group).settings.learning_rate);
+  });
+}
+
+opf_status opf_optimizer_set_group_learning_rate(opf_optimizer optimizer, int64_t group, double learning_rate) {
+  return optim::locked(optimizer, [&](opf_optimizer_object& self) {
+    optim::change(self.kind, optim::group_at(self, group), &optim::Settings::learning_rate, learning_rate);
   });
 }
 
 opf_status opf_optimizer_set_learning_rate(opf_optimizer optimizer, double learning_rate) {
-  return with_optimizer(optimizer, [&](optim::Optimizer&, optim::OptimizerParamGroup& group) {
-    TORCH_CHECK(learning_rate >= 0, "the learning rate must be 0 or more, but is ", learning_rate);
-    group.options().set_lr(learning_rate);
-  });
+  return optim::change_all(optimizer, &optim::Settings::learning_rate, learning_rate);
 }
 
 opf_status opf_optimizer_set_momentum(opf_optimizer optimizer, double momentum) {
-  return with_optimizer(optimizer, [&](optim::Optimizer& self, optim::OptimizerParamGroup& group) {
-    TORCH_CHECK(momentum >= 0, "the momentum must be 0 or more, but is ", momentum);
-    if (auto* sgd = dynamic_cast<optim::SGDOptions*>(&group.options())) {
-      sgd->momentum(momentum);
-    } else if (auto* adam = dynamic_cast<optim::AdamOptions*>(&group.options())) {
-      TORCH_CHECK(momentum < 1, "Adam's momentum must be less than 1, but is ", momentum);
-      adam->betas({momentum, std::get<1>(adam->betas())});
-    } else {
-      if (momentum > 0) {
-        add_momentum_buffers(self);
+  return optim::change_all(optimizer, &optim::Settings::momentum, momentum);
+}
+
+opf_status opf_optimizer_zero_grad(opf_optimizer optimizer) {
+  return optim::locked(optimizer, [](opf_optimizer_object& self) {
+    for (optim::Group& group : self.groups) {
+      for (optim::Parameter& parameter : group.parameters) {
+        parameter.tensor.mutable_grad().reset();
       }
-      static_cast<optim::RMSpropOptions&>(group.options()).momentum(momentum);
     }
   });
 }
 
-opf_status opf_optimizer_zero_grad(opf_optimizer optimizer) {
-  return with_optimizer(optimizer, [](optim::Optimizer& self, optim::OptimizerParamGroup&) { self.zero_grad(); });
+opf_status opf_optimizer_step(opf_optimizer optimizer) {
+  return opf_optimizer_step_scaled(optimizer, 1);
 }
 
-opf_status opf_optimizer_step(opf_optimizer optimizer) {
-  return with_optimizer(optimizer, [](optim::Optimizer& self, optim::OptimizerParamGroup&) { self.step(); });
+opf_status opf_optimizer_step_scaled(opf_optimizer optimizer, double factor) {
+  return optim::locked(optimizer, [&](opf_optimizer_object& self) { optim::step(self, factor); });
+}
+
+opf_status opf_optimizer_steps(opf_optimizer optimizer, int64_t* result) {
+  return optim::locked(optimizer, [&](opf_optimizer_object& self) { into(result).fill(self.steps); });
 }
 
 void opf_optimizer_free(opf_optimizer optimizer) {

@@ -54,7 +54,7 @@ std::string describe(const at::Tensor& tensor) {
   }
   at::NoGradGuard no_grad;
   std::ostringstream out;
-  out << c10::getDtypeNames(tensor.scalar_type()).first << tensor.sizes();
+  out << dtype_name(tensor.scalar_type()) << tensor.sizes();
   if (!tensor.is_cpu()) {
     out << " on " << tensor.device();
   }

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "common.h"
+#include "integers.h"
 
 using namespace opforge;
 
@@ -23,7 +24,8 @@ at::ScalarType natural_dtype(const at::Scalar& value) {
 
 void check_buffer(const void* data, size_t bytes, at::IntArrayRef shape, at::ScalarType dtype) {
   TORCH_CHECK(!at::isQIntType(dtype), "a ", dtype, " tensor is more than its bytes");
-  TORCH_CHECK(byte_count(shape, dtype) == bytes, bytes, " bytes do not fit a ", dtype, " tensor of shape ", shape);
+  TORCH_CHECK(byte_count(shape, dtype) == bytes, bytes, " bytes do not fit a ", dtype, " tensor of shape ", shape,
+              ": that is room for ", bytes / c10::elementSize(dtype), " elements");
   TORCH_CHECK(data || !bytes, "the data is NULL");
 }
 
@@ -46,32 +48,6 @@ int64_t opf_tensor_numel(opf_tensor tensor) {
   }
 }
 
-size_t opf_tensor_memory(opf_tensor tensor) {
-  if (!opf_tensor_defined(tensor) || impl_of(tensor)->is_meta()) {
-    return 0;
-  }
-  try {
-    if (const c10::Storage& storage = impl_of(tensor)->unsafe_storage()) {
-      return storage.nbytes();
-    }
-    at::Tensor other = from_c(As<at::Tensor>{}, tensor);
-    if (other.is_mkldnn()) {
-      return other.numel() * other.itemsize();
-    }
-    at::NoGradGuard no_grad;
-    at::Tensor values = other.is_sparse() ? other._values() : other.values();
-    return values.nbytes() + other._nnz() * other.sparse_dim() * sizeof(int64_t);
-  } catch (...) {
-    // A backend's opaque tensor does not tell.
-    return 0;
-  }
-}
-
-bool opf_tensor_shared(opf_tensor tensor) {
-  return opf_tensor_defined(tensor) &&
-      (c10::raw::intrusive_ptr::use_count(impl_of(tensor)) > 1 || impl_of(tensor)->unsafe_storage().use_count() > 1);
-}
-
 opf_status opf_tensor_from_data(const void* data, size_t bytes, opf_int_list shape, opf_dtype dtype,
                                 opf_tensor* result) {
   return guarded([&] {
@@ -92,6 +68,7 @@ opf_status opf_tensor_to_data(opf_tensor tensor, opf_dtype dtype, void* data, si
     TORCH_CHECK(at::canCast(source.scalar_type(), type), "reading a ", source.scalar_type(), " tensor as ", type,
                 " would lose information: convert it first");
     check_buffer(data, bytes, source.sizes(), type);
+    check_range(source, type);
     at::NoGradGuard no_grad;
     at::from_blob(data, source.sizes(), type).copy_(source);
   });
@@ -99,7 +76,9 @@ opf_status opf_tensor_to_data(opf_tensor tensor, opf_dtype dtype, void* data, si
 
 opf_status opf_tensor_from_scalar(opf_scalar value, const opf_dtype* dtype, opf_tensor* result) {
   auto body = [](const at::Scalar& scalar, std::optional<at::ScalarType> type) {
-    return at::scalar_tensor(scalar, type.value_or(natural_dtype(scalar)));
+    const at::ScalarType chosen = type.value_or(natural_dtype(scalar));
+    check_range(scalar, chosen);
+    return at::scalar_tensor(scalar, chosen);
   };
   return call(+body, into(result), value, dtype);
 }
@@ -113,6 +92,14 @@ opf_status opf_tensor_to(opf_tensor tensor, const opf_dtype* dtype, const opf_de
     return self.to(place.value_or(self.device()), type.value_or(self.scalar_type()));
   };
   return call(+body, into(result), tensor, dtype, device);
+}
+
+opf_status opf_tensor_to_checked(opf_tensor tensor, opf_dtype dtype, opf_tensor* result) {
+  auto body = [](const Defined& self, at::ScalarType type) {
+    check_range(self, type);
+    return self.to(type);
+  };
+  return call(+body, into(result), tensor, dtype);
 }
 
 opf_status opf_tensor_dim(opf_tensor tensor, int64_t* result) {
@@ -149,13 +136,18 @@ opf_status opf_tensor_get(opf_tensor tensor, opf_int_list index, opf_scalar* res
 
 opf_status opf_tensor_set(opf_tensor tensor, opf_int_list index, opf_scalar value) {
   auto body = [](const Defined& self, at::IntArrayRef at, const at::Scalar& scalar) {
+    check_range(scalar, self.scalar_type());
     element(self, at).fill_(scalar);
   };
   return call(+body, into(), tensor, index, value);
 }
 
 opf_status opf_tensor_fill(opf_tensor tensor, opf_scalar value) {
-  return call(+[](const Defined& self, const at::Scalar& scalar) { self.fill_(scalar); }, into(), tensor, value);
+  auto body = [](const Defined& self, const at::Scalar& scalar) {
+    check_range(scalar, self.scalar_type());
+    self.fill_(scalar);
+  };
+  return call(+body, into(), tensor, value);
 }
 
 opf_status opf_tensor_copy(opf_tensor destination, opf_tensor source) {

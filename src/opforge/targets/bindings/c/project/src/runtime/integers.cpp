@@ -1,0 +1,74 @@
+#include "integers.h"
+
+#include <ATen/ATen.h>
+
+#include <cmath>
+
+#include "common.h"
+
+namespace opforge {
+namespace {
+
+struct Range {
+  int64_t least;
+  uint64_t most;
+};
+
+bool is_integer(at::ScalarType dtype) {
+  return at::isIntegralType(dtype, /*includeBool=*/false);
+}
+
+Range range_of(at::ScalarType dtype) {
+  const uint64_t ones = UINT64_MAX >> (64 - 8 * c10::elementSize(dtype));
+  return c10::isSignedType(dtype) ? Range{~static_cast<int64_t>(ones / 2), ones / 2} : Range{0, ones};
+}
+
+template <class Number>
+void check_number(Number number, at::ScalarType dtype) {
+  const auto [least, most] = range_of(dtype);
+  bool fits = false;
+  if constexpr (std::is_integral_v<Number>) {
+    fits = std::cmp_greater_equal(number, least) && std::cmp_less_equal(number, most);
+  } else {
+    // Both bounds are powers of two, which a double holds exactly.
+    fits = std::trunc(number) >= static_cast<double>(least) && number < 2.0 * static_cast<double>(most / 2 + 1);
+  }
+  TORCH_CHECK(fits, number, " is out of range for ", dtype_name(dtype), ", which holds ", least, " to ", most);
+}
+
+} // namespace
+
+bool may_wrap(at::ScalarType from, at::ScalarType to) {
+  if (!is_integer(from) || !is_integer(to)) {
+    return is_integer(to) && at::isFloatingType(from);
+  }
+  return range_of(from).least < range_of(to).least || range_of(from).most > range_of(to).most;
+}
+
+void check_range(const at::Scalar& number, at::ScalarType dtype) {
+  if (!is_integer(dtype)) {
+    return;
+  }
+  if (number.isIntegral(/*includeBool=*/true)) {
+    check_number(number.toLong(), dtype);
+  } else {
+    check_number(number.toDouble(), dtype);
+  }
+}
+
+void check_range(const at::Tensor& numbers, at::ScalarType dtype) {
+  if (!may_wrap(numbers.scalar_type(), dtype) || !numbers.numel() || numbers.is_meta()) {
+    return;
+  }
+  // The unsigned dtypes have no reductions. An int64 holds their bits.
+  const auto [low, high] = numbers.detach().to(numbers.is_floating_point() ? at::kDouble : at::kLong).aminmax();
+  for (const at::Scalar& extreme : {low.item(), high.item()}) {
+    if (numbers.scalar_type() == at::kUInt64) {
+      check_number(static_cast<uint64_t>(extreme.toLong()), dtype);
+    } else {
+      check_range(extreme, dtype);
+    }
+  }
+}
+
+} // namespace opforge

@@ -1,0 +1,11 @@
+// Overwriting tensors from a file, after every mismatch has been looked for.
+#pragma once
+
+#include "safetensors.h"
+
+namespace opforge::safetensors {
+
+// All or nothing: it reads the whole before it writes. The file may hold nothing else but `ignored`.
+void load_state(opf_archive_object& archive, const Named& targets, at::ArrayRef<std::string> ignored);
+
+} // namespace opforge::safetensors

@@ -1,0 +1,11 @@
+let ( + ) a b = Prim.add_tensor a b
+let ( - ) a b = Prim.sub_tensor a b
+let ( * ) = Prim.mul_tensor
+let ( / ) = Prim.div_tensor
+let ( ~- ) = Prim.neg
+let ( *@ ) = Prim.matmul
+let ( +. ) a number = Prim.add_scalar a (Float number)
+let ( -. ) a number = Prim.sub_scalar a (Float number)
+let ( *. ) a number = Prim.mul_scalar a (Float number)
+let ( /. ) a number = Prim.div_scalar a (Float number)
+let ( ** ) a number = Prim.pow_tensor_scalar a (Float number)

@@ -1,0 +1,95 @@
+(* Each list has its newest item first. *)
+type t = {
+  path : string;
+  device : Device.t;
+  dtype : Dtype.t;
+  mutable training : bool;
+  mutable parameters : (string * Tensor.t) list;
+  mutable buffers : (string * Tensor.t) list;
+  mutable children : (string * t) list;
+}
+
+external load_state : string -> string list -> Tensor.t list -> string list -> unit = "ml_load_state"
+
+let create ?(device = Device.Cpu) ?(dtype = Dtype.Float32) () =
+  { path = ""; device; dtype; training = true; parameters = []; buffers = []; children = [] }
+
+let device store = store.device
+let dtype store = store.dtype
+
+let claim store name =
+  if name = "" || String.contains name '.' then Errors.fail "'%s' cannot name a part of a store" name;
+  if List.mem_assoc name store.parameters || List.mem_assoc name store.buffers || List.mem_assoc name store.children
+  then Errors.fail "the store has '%s%s' already: make each layer once, in a store of its own" store.path name
+
+let child store name =
+  match List.assoc_opt name store.children with
+  | Some found -> found
+  | None ->
+      claim store name;
+      let made = { store with path = store.path ^ name ^ "."; parameters = []; buffers = []; children = [] } in
+      store.children <- (name, made) :: store.children;
+      made
+
+let sub store path = List.fold_left child store (String.split_on_char '.' path)
+
+let placed store tensor =
+  let own = Tensor.dtype tensor in
+  let dtype = if List.mem own Dtype.[ Float16; Bfloat16; Float32; Float64 ] then store.dtype else own in
+  let moved = Autograd.no_grad (fun () -> Tensor.convert ~dtype ~device:store.device tensor) in
+  (* A tied weight must stay one value. *)
+  if dtype = own && Tensor.device moved = Tensor.device tensor then tensor else moved
+
+let parameter store name tensor =
+  claim store name;
+  let tensor = placed store tensor in
+  Autograd.set_requires_grad tensor true;
+  store.parameters <- (name, tensor) :: store.parameters;
+  tensor
+
+let buffer store name tensor =
+  claim store name;
+  let tensor = placed store tensor in
+  store.buffers <- (name, tensor) :: store.buffers;
+  tensor
+
+(* Parents first, each with the start of its names. *)
+let rec tree prefix store =
+  (prefix, store) :: List.concat_map (fun (name, below) -> tree (prefix ^ name ^ ".") below) (List.rev store.children)
+
+let gather own store =
+  List.concat_map
+    (fun (prefix, each) -> List.rev_map (fun (name, tensor) -> (prefix ^ name, tensor)) (own each))
+    (tree "" store)
+
+let state = gather (fun store -> store.buffers @ store.parameters)
+
+let named_parameters store =
+  let keep kept (name, tensor) = if List.exists (fun (_, other) -> other == tensor) kept then kept else (name, tensor) :: kept in
+  List.rev (List.fold_left keep [] (gather (fun each -> each.parameters) store))
+
+let parameters store = List.map snd (named_parameters store)
+
+let find store name =
+  match List.assoc_opt name (state store) with
+  | Some tensor -> tensor
+  | None -> Errors.fail "the store has no tensor named '%s%s'" store.path name
+
+let is_training store = store.training
+let set_training store training = List.iter (fun (_, each) -> each.training <- training) (tree "" store)
+
+let evaluate store body =
+  let modes = List.map (fun (_, each) -> (each, each.training)) (tree "" store) in
+  set_training store false;
+  Fun.protect
+    (fun () -> Autograd.no_grad body)
+    ~finally:(fun () -> List.iter (fun (each, training) -> each.training <- training) modes)
+
+let freeze store = List.iter (fun tensor -> Autograd.set_requires_grad tensor false) (parameters store)
+let unfreeze store = List.iter (fun tensor -> Autograd.set_requires_grad tensor true) (parameters store)
+let save store path = Safetensors.save path (state store)
+
+let load ?(rename = Fun.id) ?(skip = fun _ -> false) store path =
+  let wanted = List.map (fun (name, tensor) -> (rename name, tensor)) (state store) in
+  let names, tensors = List.split (List.filter (fun (name, _) -> not (skip name)) wanted) in
+  load_state path names tensors (List.filter skip (Safetensors.names path))

@@ -1,0 +1,12 @@
+# Every type that the C ABI carries, as a library's operators have them. test_libraries.py has the kernels.
+- func: kinds::plain(Tensor x, Scalar s, int i, SymInt n, float f, bool b, str text, int reduction) -> ()
+- func: kinds::named(ScalarType dtype, Layout layout, MemoryFormat format, Device device, Generator? generator) -> ()
+- func: kinds::rare(Storage storage, Stream stream, SymBool flag) -> ()
+- func: kinds::lists(Tensor[] xs, Tensor?[] holes, Scalar[] ss, int[2] pair, SymInt[] ns, float[] fs, bool[] bs, bool[2] mask, str[] texts) -> ()
+- func: kinds::maybe(Tensor? x, Scalar? s, int? i, SymInt? n, float? f, bool? b, str? text, ScalarType? dtype, Device? device) -> ()
+- func: kinds::maybe_lists(int[]? ints, SymInt[]? ns, float[]? fs, Tensor[]? xs, str[]? texts) -> ()
+- func: kinds::numbers() -> (int, SymInt, float, bool, Scalar, int[])
+- func: kinds::others(Tensor op) -> (Tensor, Tensor[], ScalarType)
+- func: kinds::write(Tensor(a!) x, Tensor(b!)[] xs) -> ()
+- func: kinds::changed(Tensor x, int by) -> Tensor
+- func: kinds::absent(Tensor x) -> Tensor
