@@ -1,4 +1,4 @@
-"""Prints the CPU nanoseconds of one small add, for each batch."""
+"""For each count that it reads, prints the CPU nanoseconds of one small add in a batch of that many."""
 
 import sys
 import time
@@ -6,9 +6,7 @@ import timeit
 
 import torch
 
-calls, batches = map(int, sys.argv[1:])
 names = {"add": torch.add, "a": torch.tensor([1.0, 2, 3, 4]), "b": torch.tensor([4.0, 3, 2, 1])}
-for seconds in timeit.repeat(
-    "add(a, b)", timer=time.process_time, number=calls, repeat=batches, globals=names
-):
-    print(seconds * 1e9 / calls)
+timer = timeit.Timer("add(a, b)", timer=time.process_time, globals=names)
+for calls in map(int, sys.stdin):
+    print(timer.timeit(calls) * 1e9 / calls, flush=True)
