@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORPUS ?= ../shared/corpus
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo test lint awkward corpus parity harness autograd-parity autograd-harness harness-bindings pytorch rebuild-benchmark launcher-walk benchmark system-packages
+.PHONY: demo test lint awkward corpus parity harness autograd-parity autograd-harness harness-bindings device vendors pytorch rebuild-benchmark launcher-walk stable-releases import-torchvision gpt2 benchmark system-packages
 
 # Generates ATen from PyTorch 2.13's operator file, into build/.
 demo: .venv/.opforge
@@ -42,6 +42,14 @@ autograd-harness: .venv/.dev system-packages
 harness-bindings: .venv/.dev system-packages
 	python -m harness.bindings
 
+# A new device against the CPU, on all of OpInfo's samples.
+device: .venv/.dev system-packages
+	DEVICE_OPINFO='--forms call inplace out gradient' pytest -s tests/backend/test_device.py
+
+# The registrations of every vendor's file, through the compiler.
+vendors: .venv/.dev system-packages
+	EVERY_VENDOR=1 pytest tests/corpus/test_vendors.py --corpus $(CORPUS)
+
 # Builds the whole of PyTorch 2.6 from our files, and runs its tests. It needs root, takes hours,
 # and goes on after an interruption.
 pytorch:
@@ -59,6 +67,18 @@ rebuild-benchmark:
 # Random edits under `opforge cc`, with more seeds, compilers and flags than `make test` has.
 launcher-walk: .venv/.dev system-packages
 	python -m tests.launcher.walk 5
+
+# One stable library in several releases of PyTorch. This and the next need micromamba.
+stable-releases: .venv/.dev system-packages
+	pytest tests/stable/releases.py
+
+import-torchvision:
+	PYTHONPATH=src $$(tools/torch-environment 2.13.0 'torchvision=0.28.0=cpu*' pyyaml shtab) \
+		-m tests.importing.compare torchvision torchvision
+
+# Downloads distilgpt2, runs it in OCaml, and compares its logits and tokens with Python's.
+gpt2: .venv/.dev system-packages
+	cd examples/ocaml && opforge bind ocaml -o aten && dune build --root . ./gpt2.exe && python gpt2.py
 
 # Each script in benchmarks/ measures one thing; the manual gives its command beside its figures.
 benchmark: .venv/.dev

@@ -30,7 +30,18 @@ def follow(text, folder):
 
 
 @pytest.mark.parametrize(
-    "page", ["autograd", "backends", "check", "derivatives", "gen", "generated-code", "reference"]
+    "page",
+    [
+        "autograd",
+        "backends",
+        "check",
+        "derivatives",
+        "gen",
+        "generated-code",
+        "import",
+        "reference",
+        "vendors",
+    ],
 )
 def test_the_opening_example(page, tmp_path):
     assert follow((ROOT / f"docs/{page}.md").read_text().partition("\n## ")[0], tmp_path)
