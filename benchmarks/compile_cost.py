@@ -7,46 +7,38 @@ PyTorch, and prints CPU time, peak memory and object size. It takes about 25 min
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness.build import TORCHGEN, Generator, generate
+from harness.cost import Cost, measured
 from harness.pytorch import PyTorch
 
 FAMILIES = ("RegisterCompositeImplicitAutograd", "RegisterCPU", "RegisterFunctionalization", "Operators")
 
 
 @dataclass(frozen=True)
-class Cost:
-    seconds: float = 0
-    peak_megabytes: float = 0
-    object_megabytes: float = 0
+class Compiled:
+    cost: Cost
+    object_megabytes: float
 
-    def __add__(self, other: "Cost") -> "Cost":
-        return Cost(
-            self.seconds + other.seconds,
-            max(self.peak_megabytes, other.peak_megabytes),
-            self.object_megabytes + other.object_megabytes,
-        )
+    def __add__(self, other: "Compiled") -> "Compiled":
+        return Compiled(self.cost + other.cost, self.object_megabytes + other.object_megabytes)
+
+    def figures(self) -> tuple[float, float, float]:
+        return self.cost.seconds, self.cost.peak_megabytes, self.object_megabytes
 
 
-def measure(command: list[str], tree: Path, source: str) -> Cost:
-    compiler = subprocess.Popen([*command, "-c", f"ATen/{source}", "-o", "measured.o"], cwd=tree)
-    _, status, usage = os.wait4(compiler.pid, 0)
-    if status != 0:
-        sys.exit(f"{tree.name}'s {source} does not compile")
-    size = (tree / "measured.o").stat().st_size
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6, size / 1e6)
+def measure(command: list[str], tree: Path, source: str) -> Compiled:
+    cost = measured([*command, "-c", f"ATen/{source}", "-o", "measured.o"], cwd=tree)
+    return Compiled(cost, (tree / "measured.o").stat().st_size / 1e6)
 
 
-def row(name: str, theirs: Cost, ours: Cost) -> str:
+def row(name: str, theirs: Compiled, ours: Compiled) -> str:
     cells = (
         f"{a:8.{digits}f} {b:7.{digits}f} {a / b:5.2f}x"
-        for a, b, digits in zip(vars(theirs).values(), vars(ours).values(), (1, 0, 1))
+        for a, b, digits in zip(theirs.figures(), ours.figures(), (1, 0, 1))
     )
     return f"{name:42}{'  '.join(cells)}"
 
@@ -74,7 +66,9 @@ def main() -> None:
                     costs = [measure(command, tree, shard.name) for tree in trees]
                     print(row(shard.name, *costs), flush=True)
                     for name in (family, "all"):
-                        totals[name] = [a + b for a, b in zip(totals.get(name, [Cost()] * 2), costs)]
+                        totals[name] = [
+                            a + b for a, b in zip(totals.get(name, [Compiled(Cost(), 0)] * 2), costs)
+                        ]
     print()
     for name in (*FAMILIES, "all"):
         if name in totals:
