@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from opforge.emit.projects import project_templates
 from opforge.releases.stable import Floor
 from opforge.targets.library.frames import FOLDER, fill
 
@@ -28,11 +29,8 @@ def project_files(
     }
     files = {}
     for layer in "common", "stable" if floor else "aten", build_system:
-        root = FOLDER / "project" / layer
-        for path in sorted(path.relative_to(root).as_posix() for path in root.rglob("*.in")):
-            # A dot would hide the file from the tools that package opforge.
-            name = path.removesuffix(".in").replace("gitignore", ".gitignore")
-            files[name] = fill(f"project/{layer}/{path}", **values).rstrip() + "\n"
+        for path, template in project_templates(FOLDER / "project" / layer).items():
+            files[path] = fill(template, **values).rstrip() + "\n"
     return files
 
 
