@@ -107,6 +107,12 @@ class Tangent(NamedTuple):
     # Whether its value is copied if it shares memory with what the formula was given.
     is_kept_apart: bool = False
 
+    @property
+    def overwritten(self) -> str:
+        """The name of the argument that an in-place form writes to."""
+        schema = self.operator.schema
+        return (schema.signature.receiver or schema.arguments[0]).name
+
 
 class Formulas(NamedTuple):
     """What one entry says for one dispatch key."""

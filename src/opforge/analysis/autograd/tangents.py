@@ -111,8 +111,7 @@ def _linear(operator: Operator, with_gradient: Collection[str]) -> Expression:
 
 def for_in_place(tangent: Tangent, is_own: bool) -> Tangent:
     """By the time that it runs, `self` holds the result. A borrowed formula must be told where the input is."""
-    schema = tangent.operator.schema
-    written = (schema.signature.receiver or schema.arguments[0]).name
+    schema, written = tangent.operator.schema, tangent.overwritten
     its_tangent, its_primal = Use("tangent", written), Use("primal", written)
     needs_input = not is_own and its_primal in tangent.expression
 

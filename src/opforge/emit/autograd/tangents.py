@@ -79,9 +79,7 @@ def tangent_function(tangent: Tangent, home: Home) -> Function:
         type = "std::vector<at::Tensor>" if _is_whole_list(tangent, use.name) else "at::Tensor"
         statements.append(f"{type} {spelled[use]} = {names[Input('dual', use.name)]}.{use.role}();")
     if tangent.spares_tangent:
-        schema = tangent.operator.schema
-        written = (schema.signature.receiver or schema.arguments[0]).name
-        statements.append(f"ad::spare({spelled[Use('tangent', written)]});")
+        statements.append(f"ad::spare({spelled[Use('tangent', tangent.overwritten)]});")
     code = "".join([piece if isinstance(piece, str) else spelled[piece] for piece in tangent.expression])
     before, after = f"{sink}.give(", ");"
     if tangent.is_kept_apart:
