@@ -6,16 +6,12 @@ The kernel touches one element. Each ratio is a median over many pairs of short 
 formula costs more than 5% over the Function, or more than half of what the Python does.
 """
 
-import argparse
-import importlib
-import subprocess
 import sys
 from functools import partial
-from pathlib import Path
 
 import torch
 
-from benchmarks.library_call import CALLS, HERE, compare
+from benchmarks.library_call import CALLS, built, compare
 
 SCHEMA = "by_tool::scale(Tensor self, Tensor by) -> Tensor"
 FILES = {
@@ -48,17 +44,7 @@ def train(operator, length):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    default = HERE.parent / "build/library-backward"
-    parser.add_argument("--work", type=Path, default=default, help="keeps the objects")
-    work = parser.parse_args().work
-    work.mkdir(parents=True, exist_ok=True)
-    for name, text in FILES.items():
-        (work / name).write_text(text)
-    build = ["build", *(work / name for name in FILES), HERE / "library_backward.cpp", "-o", work]
-    subprocess.run([sys.executable, "-m", "opforge", *build], check=True)
-    sys.path.insert(0, str(work))
-    ours = importlib.import_module("by_tool").scale.default
+    ours = built(__doc__, "library_backward", FILES).scale.default
     torch.library.register_autograd("by_rule::scale", backward, setup_context=save)
 
     print(f"{'nanoseconds per call':50}{'peer':>9}{'formula':>9}{'ratio':>7}")

@@ -69,21 +69,27 @@ def measurements(generated):
                     yield f"{name}, from {caller}, {mode.__name__}", *compare(*runs)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument(
-        "--work", type=Path, default=HERE.parent / "build/library-call", help="keeps the objects"
-    )
+def built(description, name, files, *flags):
+    """Builds `files` with the kernels in NAME.cpp, in the folder of --work, and imports the package."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    default = HERE.parent / "build" / name.replace("_", "-")
+    parser.add_argument("--work", type=Path, default=default, help="keeps the objects")
     work = parser.parse_args().work
     work.mkdir(parents=True, exist_ok=True)
-    (work / "ops.yaml").write_text(OPERATORS)
-    build = ["build", work / "ops.yaml", HERE / "library_call.cpp", "-o", work]
+    for path, text in files.items():
+        (work / path).write_text(text)
+    build = ["build", *(work / path for path in files), HERE / f"{name}.cpp", *flags, "-o", work]
     subprocess.run([sys.executable, "-m", "opforge", *build], check=True)
     sys.path.insert(0, str(work))
+    return importlib.import_module("by_tool")
+
+
+def main():
+    generated = built(__doc__, "library_call", {"ops.yaml": OPERATORS})
 
     print(f"{'nanoseconds per call':44}{'by hand':>9}{'opforge':>9}")
     worst = 0
-    for label, theirs, ratio in measurements(importlib.import_module("by_tool")):
+    for label, theirs, ratio in measurements(generated):
         print(f"{label:44}{theirs:9.0f}{theirs * ratio:9.0f}{ratio - 1:+8.1%}")
         worst = max(worst, ratio)
     return worst > LIMIT

@@ -6,18 +6,14 @@ One twin has the same guarantees, from Python that is written for its very signa
 It fails if a call costs more than 5% over the first.
 """
 
-import argparse
-import importlib
-import subprocess
 import sys
 from functools import partial
-from pathlib import Path
 
 import torch
 from torch._C import _after_ADInplaceOrView_keyset, _AutoDispatchBelowADInplaceOrView, _increment_version
 from torch.autograd import forward_ad
 
-from benchmarks.library_call import CALLS, LIMIT, compare
+from benchmarks.library_call import CALLS, LIMIT, built, compare
 
 OPERATORS = """
 - func: by_tool::plain(Tensor self, float factor) -> Tensor
@@ -25,7 +21,6 @@ OPERATORS = """
 - func: by_tool::mutating(Tensor! self, float factor) -> ()
   dispatch: {CPU: mutating}
 """
-HERE = Path(__file__).parent
 # These calls are slow. A run must be short, or a busy machine would interrupt most runs of the slower side.
 FEWER = 10
 
@@ -63,17 +58,7 @@ def guard_by_hand(library):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument(
-        "--work", type=Path, default=HERE.parent / "build/stable-call", help="keeps the objects"
-    )
-    work = parser.parse_args().work
-    work.mkdir(parents=True, exist_ok=True)
-    (work / "ops.yaml").write_text(OPERATORS)
-    build = ["build", work / "ops.yaml", HERE / "stable_call.cpp", "--abi", "stable", "-o", work]
-    subprocess.run([sys.executable, "-m", "opforge", *build], check=True)
-    sys.path.insert(0, str(work))
-    generated = importlib.import_module("by_tool")
+    generated = built(__doc__, "stable_call", {"ops.yaml": OPERATORS}, "--abi", "stable")
     library = torch.library.Library("by_hand", "IMPL")
     guard_by_hand(library)
 
