@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORPUS ?= ../shared/corpus
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo test lint awkward corpus parity harness autograd-parity autograd-harness harness-bindings device vendors pytorch rebuild-benchmark launcher-walk stable-releases import-torchvision gpt2 benchmark system-packages
+.PHONY: demo test test-long lint awkward corpus parity harness autograd-parity autograd-harness harness-bindings device vendors pytorch rebuild-benchmark launcher-walk stable-releases import-torchvision gpt2 benchmark system-packages
 
 # Generates ATen from PyTorch 2.13's operator file, into build/.
 demo: .venv/.opforge
@@ -10,7 +10,11 @@ demo: .venv/.opforge
 	opforge gen -s "$$aten" -d build/demo/ATen --aoti-install-dir build/demo/aoti --per-operator-headers --no-warnings
 
 test: lint system-packages
-	pytest -n 2 --dist loadfile
+	pytest -n 2 --dist loadfile -m 'not long'
+
+# The tests that `make test` leaves out, each of which needs a large build of its own.
+test-long: .venv/.dev system-packages
+	pytest -n 2 --dist loadfile -m long
 
 lint: .venv/.dev
 	ruff check

@@ -44,6 +44,7 @@ def shell(tmp_path_factory):
 
 
 # One test, so that parallel runs do not each build the device.
+@pytest.mark.long
 def test_the_device_gives_the_cpus_results(shell):
     shell(
         "opforge backend -s device.yaml --coverage --format json > coverage.json\n"

@@ -15,7 +15,7 @@ PER_OPERATOR = "--per-operator-headers"
     ("version", "flags"),
     [
         ("2.13.0", [PER_OPERATOR]),
-        ("2.13.0", []),
+        pytest.param("2.13.0", [], marks=pytest.mark.long),
         (matrix.VERSIONS[0], [PER_OPERATOR, "--mps", "--xpu", "--update-aoti-c-shim"]),
         (matrix.VERSIONS[-1], [PER_OPERATOR, "--mps", "--xpu", "--mtia", "--update-aoti-c-shim"]),
     ],

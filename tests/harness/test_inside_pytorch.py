@@ -14,7 +14,7 @@ from harness.faults import FAULTS, WITNESSES, witnessed_differences
 from harness.reach import Reach, branches_not_run
 from harness.selection import SELECTION
 
-FAULTS_IN_CI = FAULTS[:4]
+PLANTED = [FAULTS[0], *(pytest.param(fault, marks=pytest.mark.long) for fault in FAULTS[1:4])]
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +59,7 @@ def test_the_witnesses_of_faults_agree_when_none_is_planted(harness, built, reac
     assert witnessed_differences(harness, built) == []
 
 
-@pytest.mark.parametrize("fault", FAULTS_IN_CI, ids=lambda fault: fault.name)
+@pytest.mark.parametrize("fault", PLANTED, ids=lambda fault: fault.name)
 def test_a_planted_fault_is_caught(harness, fault):
     assert any(found.stock and found.generated for found in fault.differences(harness))
 
@@ -78,6 +78,7 @@ def run_with(built, script):
     return json.loads(done.stdout)
 
 
+@pytest.mark.long
 def test_a_static_dispatch_build_calls_kernels_without_the_dispatcher(harness):
     flags = ["--static-dispatch-backend", "CPU", "--backend-whitelist", "CPU"]
     built = harness.build("static", Generator(), ["hypot"], flags, "Operators|RegisterCPU")
@@ -90,6 +91,7 @@ print(json.dumps([[result.tolist(), result.requires_grad] for result in results]
     assert run_with(built, script) == [[[5, 13], False], [[5, 13], False], [[0, 0], True]]
 
 
+@pytest.mark.long
 def test_a_selective_build_registers_only_the_selected_overloads(harness, tmp_path):
     selection = tmp_path / "selection.yaml"
     selection.write_text("operators:\n  aten::hypot.out: {include_all_overloads: false}\n")

@@ -74,12 +74,14 @@ def test_with_per_operator_headers(pytorch, per_operator, patterns):
     assert_compiles(pytorch, per_operator, patterns, "-DAT_PER_OPERATOR_HEADERS")
 
 
+@pytest.mark.long
 def test_with_aggregated_headers(pytorch, aggregated):
     patterns = [STUBS, KERNELS, FUNCTIONALIZATION, *SMALL_FAMILIES, "ATen/Functions.cpp", "ATen/core/*.cpp"]
     assert_compiles(pytorch, aggregated, patterns, "-UCAFFE2_BUILD_MAIN_LIB")
     assert_compiles(pytorch, aggregated, [VIEW_METAS])
 
 
+@pytest.mark.long
 def test_the_shim(pytorch, tmp_path):
     Generator()(pytorch.aten, tmp_path, "--per-operator-headers")
     assert_compiles(
@@ -102,6 +104,7 @@ def test_ufuncs(pytorch, per_operator):
 @pytest.mark.parametrize(
     ("compiler", "flag"), [("clang++", "-DNDEBUG"), ("g++", "-DOPFORGE_PUBLIC_API_ONLY")]
 )
+@pytest.mark.long
 def test_the_support_headers_in_other_builds(pytorch, per_operator, compiler, flag):
     patterns = [STUBS, KERNELS, FUNCTIONALIZATION]
     assert_compiles(pytorch, per_operator, patterns, "-DAT_PER_OPERATOR_HEADERS", flag, compiler=compiler)

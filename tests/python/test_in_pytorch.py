@@ -11,6 +11,7 @@ from harness.bindings.__main__ import probe
 from harness.bindings.build import CORE, link_module, python_sources, quick_compiler
 from harness.pytorch import PyTorch
 
+pytestmark = pytest.mark.long
 PYTORCH = PyTorch.of()
 
 

@@ -105,6 +105,7 @@ def test_cmake_generates_again_when_the_operators_change(moved):
     assert "Gives the negative." in (moved / "imaging/_ops/__init__.pyi").read_text()
 
 
+@pytest.mark.long
 def test_setuptools_builds_the_same_project(moved, tmp_path):
     project = tmp_path / "project"
     shutil.copytree(moved, project, ignore=shutil.ignore_patterns("build", "_ops", "*.so"))

@@ -46,6 +46,7 @@ def test_an_accelerators_kernel_runs_under_the_guard(packages):
     assert "got 'first' on privateuseone:0 and 'second' on cpu" in result.stderr
 
 
+@pytest.mark.long
 def test_a_new_projects_wheel_is_for_any_python(stable_wheel):
     assert stable_wheel.name.startswith("my_ops-0.1.0-py3-none-linux")
     assert foreign_symbols(stable_wheel.parent / "my_ops/_C.so") == []
