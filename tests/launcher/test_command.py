@@ -1,9 +1,11 @@
 """`opforge cc` as a build runs it."""
 
+import json
 import os
 import resource
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -263,6 +265,38 @@ def test_it_chains_with_ccache(project, compiler):
     assert (
         "cache_miss\t2\n" in project.run("ccache", "--print-stats", CCACHE_DIR=keywords["CCACHE_DIR"]).stdout
     )
+
+
+@pytest.fixture
+def sccache(project):
+    """The environment of a server of this test's own."""
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        port = unused.getsockname()[1]
+    environment = {"SCCACHE_DIR": str(project.folder.parent / "sccache"), "SCCACHE_SERVER_PORT": str(port)}
+    project.run("sccache", "--start-server", **environment)
+    yield environment
+    project.run("sccache", "--stop-server", **environment)
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_it_chains_with_sccache(project, sccache, compiler):
+    def ask(*flags):
+        return project.ask(*flags, compiler=["sccache", compiler], **sccache)
+
+    ask()
+    (project.folder / "use.o").unlink()
+    assert ask().startswith("compiled")
+    statistics = json.loads(project.run("sccache", "--show-stats", "--stats-format=json", **sccache).stdout)
+    assert statistics["stats"]["cache_hits"]["counts"] == {"C/C++": 1}
+    # The cache's object gets a record too.
+    project.edit(more=NEW_OPERATOR)
+    assert ask().startswith("spared")
+    project.edit(("alder", "default"))
+    assert "it reaches alder" in ask()
+    ask("-MD", "-MF", "use.d")
+    project.edit(("alder", "default"), more=NEW_OPERATOR)
+    assert ask("-MD", "-MF", "use.d").startswith("spared")
+    assert "walnut_ops.h" in (project.folder / "use.d").read_text()
 
 
 def test_verifying_reports_an_object_that_would_have_differed(project, opforge):
