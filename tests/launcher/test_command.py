@@ -299,6 +299,13 @@ def test_it_chains_with_sccache(project, sccache, compiler):
     assert "walnut_ops.h" in (project.folder / "use.d").read_text()
 
 
+def test_a_macro_whose_definition_moves_does_not_change(project):
+    project.write("use.cpp", (HERE / "sources/moved_macro.cpp").read_text())
+    project.ask()
+    project.edit(more=NEW_OPERATOR)
+    assert project.ask(OPFORGE_CC_VERIFY="1").startswith("verified")
+
+
 def test_verifying_reports_an_object_that_would_have_differed(project, opforge):
     project.ask()
     assert project.ask(OPFORGE_CC_VERIFY="1").startswith("verified")

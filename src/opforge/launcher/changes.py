@@ -19,8 +19,6 @@ from opforge.launcher.record import Record
 from opforge.launcher.spelling import uses_that_spell
 from opforge.launcher.state import State
 
-_SEPARATORS = {code: " " for code in range(256) if not (chr(code).isalnum() and code < 128) and code != 95}
-
 
 def bring_up_to_date(state: State, command: Compile, identity: dict[str, object], record: Record) -> str:
     """Raises Unsure if the object must be compiled. Otherwise updates the record, and says what changed."""
@@ -78,8 +76,8 @@ class _Comparison:
             self._check(declaration, path, new)
         if self._unsettled(old, path) != self._unsettled(new, path):
             raise Unsure(f"{path} may now instantiate templates in another order")
-        moved = " ".join(text for text, was, now in zip(new.frame, old.lines, new.lines) if was != now)
-        if path in self._line_bound or self._any_in(self._line_sensitive, moved.translate(_SEPARATORS)):
+        moved = " ".join(now[1] for was, now in zip(old.places, new.places) if was != now)
+        if path in self._line_bound or self._any_in(self._line_sensitive, moved):
             raise Unsure(f"code that may use its line number has moved in {path}")
 
     def _check(self, declaration: Declaration, path: str, outline: Outline) -> None:

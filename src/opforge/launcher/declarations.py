@@ -43,6 +43,8 @@ _ACTIVE = re.compile(
     r"|__[A-Z]+__|__builtin\w+|_Pragma|[A-Z][A-Z0-9_]+(?= ?\())\b"
 )
 _SCALAR = re.compile(r"(void|bool|double|float|u?int\d*(_t)?|size_t|return|true|false)?")
+# A macro takes the line of its use, not of its definition.
+_DEFINITION = re.compile(r"^ *# *define .*", re.MULTILINE)
 _SPACE = re.compile(r"\s*")
 _NAMESPACE = re.compile(r"namespace [\w:]+")
 _TENSOR = re.compile(r"class TORCH_API Tensor ?: public TensorBase")
@@ -71,7 +73,7 @@ def read_outline(data: bytes) -> Outline:
     found = _declarations(code) if is_plain else []
 
     frame: list[str] = []
-    lines: list[int] = []
+    places: list[tuple[int, str]] = []
     declarations: list[Declaration] = []
     uses: dict[str, int] = {}
     frame_code = []
@@ -80,7 +82,8 @@ def read_outline(data: bytes) -> Outline:
         if between := code[offset:start].strip():
             first = code.index(between, offset)
             frame.append(text[first : first + len(between)] if found else text)
-            lines.append(line + text.count("\n", offset, first))
+            words = sorted(set(WORD.findall(_DEFINITION.sub("", between))))
+            places.append((line + text.count("\n", offset, first), " ".join(words)))
             frame_code += between.split()
         if item:
             identity = digest(f"{len(frame)} {text[start : item.end]}".encode())
@@ -93,7 +96,7 @@ def read_outline(data: bytes) -> Outline:
     # A second header with the same frame includes nothing new.
     shape = " ".join(frame_code)
     first_uses = [(f"frame {digest(shape.encode()).hex()}", 0), *uses.items()]
-    return Outline(frame, lines, declarations, first_uses, bool(_INERT_FRAME.fullmatch(shape)), [])
+    return Outline(frame, places, declarations, first_uses, bool(_INERT_FRAME.fullmatch(shape)), [])
 
 
 def _blank(match: re.Match[str]) -> str:
@@ -237,4 +240,4 @@ def _symbol_lists(text: str) -> Outline:
     frame = _SYMBOL.sub("", text)
     counts = [] if numbered else [sum(entry[1] == kind for entry in entries) for kind in ("aten", "attr")]
     macros = re.findall(r"#define (\w+)", frame)
-    return Outline([f"{frame}// {counts}\n"], [1], declarations, [], False, macros)
+    return Outline([f"{frame}// {counts}\n"], [(1, "")], declarations, [], False, macros)

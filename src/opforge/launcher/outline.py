@@ -21,14 +21,16 @@ class Outline:
     def __init__(
         self,
         frame: list[str],
-        lines: list[int],
+        places: list[tuple[int, str]],
         declarations: list[Declaration],
         first_uses: list[tuple[str, int]],
         inert: bool,
         symbol_macros: list[str],
     ) -> None:
-        # The stretches of text between declarations, and the line on which each starts.
-        self.frame, self.lines = frame, lines
+        # The stretches of text between declarations.
+        self.frame = frame
+        # For each, the line on which it starts, and its words that could take a line's number.
+        self.places = places
         self.declarations = declarations
         # Even an unused inline function instantiates templates, and compilers emit those in the order of
         # their first use. This is whatever might do so, in that order, with its place in the frame.

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 # Raise this whenever a record or a summary would differ for the same input. Every object then compiles once.
-FORMAT = 1
+FORMAT = 2
 DEFAULT_FOLDER = ".opforge-cc"
 LOG_FORMAT = "1"
 
