@@ -1,11 +1,15 @@
 """What counts as a declaration that does nothing until it is named."""
 
+import random
 import shutil
+from itertools import pairwise
 
 import pytest
 
-from opforge.launcher.declarations import read_outline
+from opforge.launcher import outlining
+from opforge.launcher.outlining import Pieces, read_outline
 from opforge.targets.aten.symbols import stable_list
+from tests.launcher.walk import generated_trees
 from tests.trees import make_checkout, real_operators, release_root
 
 CALL = "  return at::_ops::f::call(self);\n}"
@@ -42,6 +46,32 @@ def test_a_forwarding_function_is_one(newline):
 )
 def test_these_are_not(text):
     assert names(text + "\n") == []
+
+
+def test_an_earlier_version_never_changes_what_is_read(tmp_path):
+    generator = random.Random(0)
+    trees = generated_trees(tmp_path, seed=0, flags=())
+    for before, after in pairwise(trees):
+        for path in (path for path in after if after[path] != before[path]):
+            read_outline(before[path], earlier := Pieces([]))
+            lines = after[path].split(b"\n")
+            lines.insert(generator.randrange(len(lines)), generator.choice([b"/*", b"{", b"}", b"static"]))
+            for data in after[path], b"\n".join(lines):
+                assert vars(read_outline(data, Pieces(earlier.found))) == vars(read_outline(data))
+
+
+def test_only_what_changed_is_parsed_again(monkeypatch):
+    def header(*names):
+        return "".join(f"TORCH_API void {name}(int64_t x);\n" for name in names).encode()
+
+    read_outline(header(*"abcdef"), earlier := Pieces([]))
+    parsed, read = [], outlining.read_declaration
+    monkeypatch.setattr(
+        outlining, "read_declaration", lambda *place: parsed.append(found := read(*place)) or found
+    )
+    read_outline(header(*"axbdef"), Pieces(earlier.found))
+    # After one that has gone, the next is parsed to find the place again.
+    assert [found.names for found in parsed] == [{"x"}, {"d"}]
 
 
 @pytest.mark.parametrize("flags", [[], ["--per-operator-headers"]])

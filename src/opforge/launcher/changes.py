@@ -63,7 +63,7 @@ class _Comparison:
 
     def compare(self, path: str, old_digest: bytes, data: bytes) -> None:
         old = stored_outline(self._state, old_digest)
-        new = outline_of(self._state, self._record.inputs[path][1], data)
+        new = outline_of(self._state, self._record.inputs[path][1], data, old_digest)
         if old is None:
             raise Unsure(f"the earlier outline of {path} is lost")
         if old.frame != new.frame:
