@@ -47,7 +47,7 @@ function(opforge_commands python libraries)
     endif()
   endif()
   set(OPFORGE_GEN ${gen} PARENT_SCOPE)
-  set(OPFORGE_AUTOGRAD ${opforge} autograd --no-warnings PARENT_SCOPE)
+  set(OPFORGE_AUTOGRAD ${opforge} autograd --no-warnings --cache "${state}/cache" PARENT_SCOPE)
 endfunction()
 
 # Puts `opforge cc` before each target's own launcher, in the folders that may include a generated header.

@@ -15,7 +15,6 @@ from opforge.cli.output_options import add_force
 from opforge.diagnostics import Diagnostics, fail
 from opforge.emit.autograd_build import AutogradBuild
 from opforge.emit.files import File
-from opforge.loading import load_model
 from opforge.loading_autograd import load_derivatives, load_lists
 from opforge.model.configuration import Selection
 from opforge.model.model import Model
@@ -23,6 +22,7 @@ from opforge.output.templates import Templates
 from opforge.output.workers import run_all
 from opforge.output.writer import Writer
 from opforge.releases.locate import Aten, find_aten, find_autograd_folder, find_release
+from opforge.releases.profiles import Release
 from opforge.syntax.files import read_source
 
 SUBSETS = ("libtorch", "pybindings", "python")
@@ -94,6 +94,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     flag("force-schema-registration", "accepted, and changes none of these files")
     flag("gen-lazy-ts-backend", "also write the lazy TorchScript backend")
     flag("per-operator-headers", "whether ATen has headers for each operator, for the lazy backend")
+    flag("cache", "take the operators from here, if `opforge gen --cache` has read the same", metavar="DIR")
     add_no_warnings(parser)
     add_force(parser)
 
@@ -132,7 +133,7 @@ def _prepare(options: Namespace, diagnostics: Diagnostics) -> AutogradBuild:
     beside = os.path.join(os.path.dirname(operators), "tags.yaml")
     options.tags_path = options.tags_path or (beside if os.path.isfile(beside) else aten.tags)
     lists = load_lists(folder, diagnostics)
-    model = load_model(operators, options.tags_path, aten.release, diagnostics)
+    model = _model(options, aten.release, diagnostics)
     selection, trained = _selections(options, model, diagnostics)
     path = os.path.join(folder, "derivatives.yaml")
     derivatives = load_derivatives(path, model, aten.release, lists, diagnostics, trained)
@@ -143,6 +144,18 @@ def _prepare(options: Namespace, diagnostics: Diagnostics) -> AutogradBuild:
     return AutogradBuild(
         model, aten.release, lists, derivatives, selection, templates.render, open_templates(aten).render
     )
+
+
+def _model(options: Namespace, release: Release, diagnostics: Diagnostics) -> Model:
+    inputs = options.native_functions_path, options.tags_path, release
+    if options.cache:
+        from opforge.cli.model_cache import ModelCache
+
+        if model := ModelCache(options.cache, *inputs).load():
+            return model
+    from opforge.loading import load_model
+
+    return load_model(*inputs, diagnostics)
 
 
 def _find_aten(options: Namespace, diagnostics: Diagnostics) -> Aten:

@@ -6,13 +6,16 @@ import os
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 from functools import partial
+from typing import TYPE_CHECKING
 
-import opforge
 from opforge.cli.gen_plan import Plan, Text
 from opforge.diagnostics import Diagnostics, OpforgeError
-from opforge.output.cache import Cache, content_key, stamps
+from opforge.output.cache import Cache, content_key
 from opforge.releases.locate import Aten, find_shim_list
 from opforge.targets.aten.families import PARTS
+
+if TYPE_CHECKING:
+    from opforge.model.model import Model
 
 # These choose among the files, or steer the run. They change no text.
 _NOT_IN_KEY = ("generate", "dry_run", "output_dependencies", "cache", "force", "no_warnings")
@@ -31,8 +34,12 @@ def cached_plan(options: Namespace, aten: Aten, diagnostics: Diagnostics) -> Pla
             if plan := _load(cache, parts, options.dry_run):
                 return plan
             cache.store("index", None)
-            index = _fill(cache, options, aten, found)
+            from opforge.cli.model_cache import ModelCache
+
+            models = ModelCache(options.cache, aten.operators, aten.tags, aten.release)
+            index = _fill(cache, models.store, options, aten, found)
             if _key(options, aten) != key:
+                models.forget()
                 return None
             cache.store("index", index)
             diagnostics.extend(found.in_order())
@@ -55,13 +62,13 @@ def _key(options: Namespace, aten: Aten) -> bytes:
         (options.native_aot_ops_dir or aten.native_aot) if aten.release.native_aot else None,
         *(os.path.join(shims, f"c_shim_{name.lower()}.h") for name in (*aten.release.shim_backends, "aten")),
     )
-    return content_key(
-        (aten.release.name, flags, stamps(os.path.dirname(opforge.__file__))), filter(None, paths)
-    )
+    return content_key((aten.release.name, flags), filter(None, paths))
 
 
-def _fill(cache: Cache, options: Namespace, aten: Aten, diagnostics: Diagnostics) -> object:
-    """Stores each family's files, and returns the index that `_load` reads."""
+def _fill(
+    cache: Cache, keep: Callable[[Model], None], options: Namespace, aten: Aten, diagnostics: Diagnostics
+) -> object:
+    """Stores each family's files, each part's lists and the model. Returns the index that `_load` reads."""
     from opforge.cli.gen_build import checked_build, plan_of
     from opforge.output.workers import run_all
 
@@ -71,23 +78,30 @@ def _fill(cache: Cache, options: Namespace, aten: Aten, diagnostics: Diagnostics
     def store(name: str, job: Callable[[], Iterable[Text]]) -> None:
         cache.store(name, list(job()))
 
-    jobs = [(f"{part}_{n}", job) for part, plan in plans.items() for n, job in enumerate(plan.jobs)]
-    run_all([partial(store, *job) for job in jobs])
-    return len(build.model.operators), {part: (len(plan.jobs), plan.lists()) for part, plan in plans.items()}
+    def store_lists() -> None:
+        for part, plan in plans.items():
+            cache.store(f"{part}_lists", plan.lists())
+
+    jobs = [
+        partial(store, f"{part}_{n}", job) for part, plan in plans.items() for n, job in enumerate(plan.jobs)
+    ]
+    run_all([store_lists, *jobs, partial(keep, build.model)])
+    return len(build.model.operators), {part: len(plan.jobs) for part, plan in plans.items()}
 
 
 def _load(cache: Cache, parts: Iterable[str], dry_run: bool) -> Plan | None:
     index = cache.load("index")
     if index is None:
         return None
-    overloads, by_part = index
+    overloads, counts = index
     jobs: list[Callable[[], Iterable[Text]]] = []
     lists: dict[str, list[str]] = {}
     for part in parts:
-        count, listed = by_part[part]
+        if (listed := cache.load(f"{part}_lists")) is None:
+            return None
         for prefix, paths in listed.items():
             lists.setdefault(prefix, []).extend(paths)
-        for number in range(0 if dry_run else count):
+        for number in range(0 if dry_run else counts[part]):
             texts = cache.load(f"{part}_{number}")
             if texts is None:
                 return None

@@ -103,6 +103,8 @@ class Operator(NamedTuple):
     is_view: bool = False
     # Whether backends are expected to implement it, as it does not decompose.
     is_abstract: bool = True
+    # Whether it has only decompositions, even where a build leaves out none of its kernels.
+    always_decomposes: bool = False
     # Made by `autogen`. Its origin is the entry that asked for it.
     is_generated: bool = False
     # Another kernel has the name of one of its own, and defaults that make a call fit both.

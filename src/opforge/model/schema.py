@@ -93,6 +93,9 @@ class Signature:
         """The first argument that names a device."""
         return next((one for one in self.arguments if one.type.required.name == "Device"), None)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return make_signature, (self.arguments, self.returns, self.more_arguments, self.more_returns)
+
 
 _intern_signature = cache(Signature)
 

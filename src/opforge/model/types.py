@@ -1,12 +1,13 @@
 """Types, alias annotations and arguments.
 
 Each is interned: equal values are one object, so that comparing them is free and every
-lowering can be cached on the object.
+lowering can be cached on the object. That holds after unpickling too.
 """
 
 from __future__ import annotations
 
-from functools import cache
+from collections.abc import Hashable
+from functools import cache, partial
 from typing import Final, NamedTuple
 
 from opforge.model.defaults import Default, typed_default
@@ -80,6 +81,9 @@ class Type:
 
     def __repr__(self) -> str:
         return f"Type({self.text!r})"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return partial(make_type, size=self.size), (self.name, *self.elements)
 
 
 def spell_type(name: str, elements: list[str], size: int | None) -> str:
@@ -163,8 +167,17 @@ class Argument:
     def __repr__(self) -> str:
         return f"Argument({self.text!r})"
 
+    def __reduce__(self) -> tuple[object, ...]:
+        fields = self.name, self.type, self.annotated_type, self.alias, self.default, self.keyword_only
+        return _interned_argument, fields
+
 
 intern_argument: Final = cache(Argument)
+
+
+def _interned_argument(*fields: Hashable) -> Argument:
+    """`pickle` would take `intern_argument` for the class whose name it bears."""
+    return intern_argument(*fields)
 
 
 def make_argument(

@@ -8,6 +8,7 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from hashlib import sha1
 from typing import Any
 
@@ -15,8 +16,9 @@ _FORMAT = b"opforge cache 1\n"
 
 
 def content_key(words: object, paths: Iterable[str]) -> bytes:
-    """Of the words, and of the names and bytes of the files. A folder stands for all that it holds."""
-    digest = sha1(repr((words, sys.version)).encode(errors="replace"), usedforsecurity=False)
+    """Of this opforge, the words, and the files' names and bytes. A folder stands for all that it holds."""
+    own = _stamps(os.path.dirname(os.path.dirname(__file__)))
+    digest = sha1(repr((words, sys.version, own)).encode(errors="replace"), usedforsecurity=False)
     for path in paths:
         for file in _files(path):
             digest.update(os.fsencode(f"\0{file}\0"))
@@ -25,7 +27,8 @@ def content_key(words: object, paths: Iterable[str]) -> bytes:
     return digest.digest()
 
 
-def stamps(folder: str) -> list[tuple[str, int, int]]:
+@cache
+def _stamps(folder: str) -> list[tuple[str, int, int]]:
     """What Python takes for the identity of a module, of each file. It is quicker to get than their bytes."""
     return [(file, (status := os.stat(file)).st_mtime_ns, status.st_size) for file in _files(folder)]
 

@@ -101,7 +101,7 @@ def _describe(formulas: Formulas) -> Iterator[str]:
 
 
 def _without_formulas(operator: Operator, table: Derivatives) -> str:
-    if not operator.is_abstract:
+    if operator.always_decomposes:
         return "no formula: autograd follows the operators that its kernel calls"
     if operator.schema.kind == "out":
         return "none: an out operator refuses arguments that require a gradient"

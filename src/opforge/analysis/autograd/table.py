@@ -46,7 +46,7 @@ def derive(
             continue
         made = [one.node for one in formulas.values() if one.node]
         nodes += [node for node in made if not node.has_python_class]
-        if schema.cpp_name in lists.manual_autograd or not (operator.is_abstract or made):
+        if schema.cpp_name in lists.manual_autograd or (operator.always_decomposes and not made):
             continue
 
         if formulas:

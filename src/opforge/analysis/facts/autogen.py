@@ -174,5 +174,6 @@ def _variant(schema: Schema, base: Operator, tags: frozenset[str], release: Rele
         use_const_ref_for_mutable_tensors=base.use_const_ref_for_mutable_tensors,
         quirks=quirks_of(schema, release),
         is_abstract=base.is_abstract,
+        always_decomposes=base.always_decomposes,
         is_generated=True,
     )

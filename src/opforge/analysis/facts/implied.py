@@ -23,6 +23,7 @@ def add_implied_facts(
         kernels = {IMPLICIT: Kernel(schema.cpp_name)}
     if operator.ufunc_inner_loop:
         kernels = {**kernels, **{key: Kernel(f"ufunc_{schema.stem}_{key}") for key in UFUNC_KEYS}}
+    decomposes = not operator.structured_delegate and bool(kernels) and kernels.keys() <= _DECOMPOSING
     quirks = quirks_of(schema, release)
     is_inplace_view = "inplace_view" in operator.tags and Quirk.NOT_A_VIEW not in quirks
     return operator._replace(
@@ -32,7 +33,8 @@ def add_implied_facts(
         ),
         quirks=quirks,
         is_view=is_inplace_view or _aliases_its_input(schema.signature),
-        is_abstract=bool(operator.structured_delegate) or not kernels or not kernels.keys() <= _DECOMPOSING,
+        is_abstract=not decomposes,
+        always_decomposes=decomposes and ignored_keys.isdisjoint(operator.kernels),
     )
 
 

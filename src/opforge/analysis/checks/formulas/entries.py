@@ -80,7 +80,7 @@ def _check_entry(
     if any(is_gradient(rule, schema) for rule in rules):
         variants = group.members if group and operator is group.functional else [operator]
         if composite := next(
-            (each for each in variants if not (each.is_abstract or each.is_generated)), None
+            (each for each in variants if each.always_decomposes and not each.is_generated), None
         ):
             diagnostics.error(
                 head,

@@ -14,7 +14,7 @@ def check_views(model: Model, lists: OperatorLists, diagnostics: Diagnostics) ->
     exempt = {*lists.manual_autograd, *UNTRACKED_VIEWS}
     for operator in model.operators:
         schema = operator.schema
-        if not (operator.is_view and operator.is_abstract and schema.namespace == ATEN):
+        if not operator.is_view or operator.always_decomposes or schema.namespace != ATEN:
             continue
         tensors = [argument.name for argument in schema.signature.tensors]
         listed = lists.view_functions.get(schema.root)
