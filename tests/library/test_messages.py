@@ -1,6 +1,7 @@
 """What `opforge build` and `opforge new` refuse or warn of, before any compiler runs."""
 
 import os
+from types import SimpleNamespace
 
 import pytest
 
@@ -122,6 +123,17 @@ def test_names_that_the_first_release_took_are_still_free(build, tmp_path):
         f"- func: lib::{name}(Tensor x) -> Tensor" for name in ("_complete", "_transforms", "_formulas")
     ]
     assert build("\n".join(entries), "_batching.py", "--sources-only") == ""
+
+
+def test_an_operator_named_globals_leaves_room_for_one_named_as_a_keyword(build, tmp_path):
+    build(
+        "\n".join(COMPOSITE.replace("::f", f"::{name}") for name in ("globals", "lambda")), "--sources-only"
+    )
+    module = (tmp_path / "out/lib/__init__.py").read_text()
+    operators = SimpleNamespace(globals=SimpleNamespace(), __getattr__=lambda _: SimpleNamespace())
+    names = {"_torch": SimpleNamespace(ops=SimpleNamespace(lib=operators))}
+    exec(module[module.index("__all__") : module.index("with _library")], names)
+    assert names["lambda"].__doc__.startswith("lambda(Tensor x)")
 
 
 def test_a_missing_compiler(build):

@@ -18,7 +18,9 @@ from opforge.targets.library.transforms import transform_statements
 def package_module(models: Sequence[Model], modules: Sequence[str], loading: str) -> str:
     """`modules` are the author's, which register fakes and backwards. `loading` defines `_library`."""
     names = by_python_name(models)
-    definitions = [_definition(name, overloads) for name, overloads in names.items()]
+    # Keywords come first, since they need `globals`, which may be an operator's name.
+    in_order = sorted(names, key=keyword.iskeyword, reverse=True)
+    definitions = [_definition(name, names[name]) for name in in_order]
     rules = "".join(f"from . import {module} as {module}\n" for module in modules)
     definitions.append(
         f"with _library.taking_rules():\n{indent(rules + transform_statements(models), '    ')}"
