@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from opforge.lowering.cpp.text import string_literal
+from opforge.lowering.cpp.text import number_literal, string_literal
 from opforge.lowering.cpp.types import Style
 from opforge.model.defaults import Constant, Default, Items
 from opforge.model.literals import string_bytes
@@ -39,5 +39,4 @@ def _constant(constant: Constant, type: Type, style: Style) -> str:
         return f"{style.string_view}({literal}, {len(string_bytes(value))})" if "\0" in value else literal
     if isinstance(value, bool):
         return "true" if value else "false"
-    # Its digits alone are too large for any signed type.
-    return constant.digits or ("INT64_MIN" if value == -(2**63) else str(value))
+    return constant.digits or number_literal(value)

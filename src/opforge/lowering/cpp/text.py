@@ -12,6 +12,11 @@ def string_literal(text: str) -> str:
     return f'"{printable(escaped)}"'
 
 
+def number_literal(value: object) -> str:
+    """In C too. The least integer's digits alone are too large for any signed type."""
+    return "INT64_MIN" if value == -(2**63) else str(value)
+
+
 def schema_comment(schema: Schema) -> str:
     return f"// {schema.namespace}::{schema.text}\n"
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from opforge.lowering.c.abi import CValue
+from opforge.lowering.cpp.text import number_literal
 from opforge.model.defaults import Constant, Items
 from opforge.model.literals import DTYPE_NAMES, string_bytes
 
@@ -42,7 +43,7 @@ def is_too_wide(parameter: CValue) -> bool:
 def wide_default(parameter: CValue) -> str:
     """Such a default in C."""
     type = parameter.type
-    numbers = ", ".join("INT64_MIN" if c.value == -(2**63) else str(c.value) for c in _constants(parameter))
+    numbers = ", ".join(number_literal(constant.value) for constant in _constants(parameter))
     if type.is_list:
         return f"{'&' * type.optional}(opf_int_list){{(const int64_t[]){{{numbers}}}, {len(_constants(parameter))}}}"
     value = f"opf_scalar_int({numbers})" if type.element == "scalar" else numbers
