@@ -102,8 +102,7 @@ def _load(cache: Cache, parts: Iterable[str], dry_run: bool) -> Plan | None:
         for prefix, paths in listed.items():
             lists.setdefault(prefix, []).extend(paths)
         for number in range(0 if dry_run else counts[part]):
-            texts = cache.load(f"{part}_{number}")
-            if texts is None:
+            if (job := cache.read(f"{part}_{number}")) is None:
                 return None
-            jobs.append(texts.copy)
+            jobs.append(job)
     return Plan(overloads, jobs, lists.copy)

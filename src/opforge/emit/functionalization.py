@@ -21,7 +21,8 @@ from opforge.lowering.cpp.prototypes import Prototype
 from opforge.lowering.cpp.text import comma_list, schema_comment
 from opforge.model.cpp_names import objection
 from opforge.model.groups import Mutation
-from opforge.model.operator import Operator, Quirk
+from opforge.model.operator import Operator
+from opforge.model.quirk import Quirk
 from opforge.model.types import Argument
 
 _REHEARSAL = "rehearsal"

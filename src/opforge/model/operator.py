@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from enum import Enum, auto
 from typing import Final, NamedTuple, Protocol
 
 from opforge.diagnostics import Span
 from opforge.model.dispatch import EXPLICIT, IMPLICIT, NON_FUNCTIONAL, Kernel
+from opforge.model.quirk import Quirk
 from opforge.model.schema import Schema
 from opforge.model.types import Argument
 
@@ -34,27 +34,6 @@ class Origin(Protocol):
     def argument(self, index: int) -> Span: ...
 
     def result(self, index: int) -> Span: ...
-
-
-class Quirk(Enum):
-    """A way in which an ATen operator breaks the rules. `releases/quirks.py` gives the reasons."""
-
-    STANDS_ALONE = auto()
-    NOT_A_VIEW = auto()
-    GROUPS_DESPITE_VIEW = auto()
-    FUNCTIONALIZED_BY_HAND = auto()
-    NOT_FUNCTIONALIZED = auto()
-    GROUPS_WITHOUT_DEFAULTS = auto()
-    DTYPE_FROM_OUT = auto()
-    KEEPS_OUT_STRIDES = auto()
-    RESTRIDES = auto()
-    COPIES_BY_RESHAPE = auto()
-    REPLAYS_AS_EVEN_SLICE = auto()
-    REPLAYS_AS_SIZED_SLICE = auto()
-    REPLAYS_AS_SELECT = auto()
-    BATCHES_MIXED_RESULTS = auto()
-    NULLABLE_SHIM_RESULTS = auto()
-    NOT_RANDOM = auto()
 
 
 class Precomputed(NamedTuple):

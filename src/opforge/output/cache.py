@@ -6,9 +6,9 @@ import marshal
 import os
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from hashlib import sha1
 from typing import Any
 
@@ -61,6 +61,11 @@ class Cache:
             yield
 
     def load(self, name: str) -> Any | None:
+        unpack = self.read(name)
+        return unpack and unpack()
+
+    def read(self, name: str) -> Callable[[], Any] | None:
+        """Leaves the unpacking to whichever process needs the value."""
         try:
             with open(self._path(name), "rb", buffering=0) as file:
                 if file.read(len(self._head)) != self._head:
@@ -68,7 +73,7 @@ class Cache:
                 checksum, data = file.read(4), file.readall()
         except OSError:
             return None
-        return marshal.loads(data) if checksum == _checksum(data) else None
+        return partial(marshal.loads, data) if checksum == _checksum(data) else None
 
     def store(self, name: str, value: Any) -> None:
         """A write that is cut short fails its checksum."""

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Final, NamedTuple
 
 from opforge.model.dispatch import COMPOSITE_KEYS
-from opforge.model.operator import Quirk
+from opforge.model.quirk import Quirk
 from opforge.releases import quirks
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Final
 
-from opforge.model.operator import Quirk
+from opforge.model.quirk import Quirk
 
 _Facts = Mapping[Quirk, tuple[str, ...]]
 

@@ -10,7 +10,8 @@ from opforge.analysis.facts.implied import quirks_of
 from opforge.analysis.facts.registrations import is_factory_from_tensor
 from opforge.diagnostics import Diagnostic, Diagnostics, Span, did_you_mean, nearest
 from opforge.model.dispatch import BACKEND_OF_KEY, COMPOSITE_KEYS, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL
-from opforge.model.operator import Operator, Quirk
+from opforge.model.operator import Operator
+from opforge.model.quirk import Quirk
 from opforge.model.schema import ATEN, Signature
 from opforge.model.types import LIST, TENSOR, Argument
 from opforge.releases.profiles import RELEASES, Release

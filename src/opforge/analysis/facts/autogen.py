@@ -9,7 +9,8 @@ from opforge.analysis.draft import Context, Draft, Family, Purpose
 from opforge.analysis.facts.implied import quirks_of, with_implied_tags
 from opforge.model.dispatch import EXPLICIT, IMPLICIT, Kernel
 from opforge.model.groups import unreturned_writes
-from opforge.model.operator import Operator, Quirk
+from opforge.model.operator import Operator
+from opforge.model.quirk import Quirk
 from opforge.model.schema import ATEN, Kind, Schema, Signature, make_signature
 from opforge.model.types import TENSOR, TENSOR_LIST, Alias, make_argument, without_alias
 from opforge.releases.profiles import Release

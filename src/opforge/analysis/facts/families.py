@@ -8,7 +8,8 @@ from itertools import zip_longest
 from opforge.analysis.checks.aliasing import convention_fault
 from opforge.analysis.draft import Context, Draft, Family
 from opforge.model.groups import Group, unreturned_writes
-from opforge.model.operator import Operator, Quirk
+from opforge.model.operator import Operator
+from opforge.model.quirk import Quirk
 from opforge.model.schema import ATEN, Kind, Signature
 from opforge.model.types import Argument, Type, make_argument, without_alias
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import cache
 
 from opforge.model.dispatch import IMPLICIT, IMPLICIT_NESTED, UFUNC_KEYS, Kernel
-from opforge.model.operator import Operator, Quirk
+from opforge.model.operator import Operator
+from opforge.model.quirk import Quirk
 from opforge.model.schema import ATEN, Kind, Schema, Signature
 from opforge.releases.profiles import Release
 

@@ -7,7 +7,7 @@ from functools import cache
 from opforge.analysis.draft import Context, Draft
 from opforge.model.dispatch import IMPLICIT
 from opforge.model.groups import Mutation, result_indices
-from opforge.model.operator import Quirk
+from opforge.model.quirk import Quirk
 from opforge.model.schema import ATEN, Signature
 from opforge.model.types import Argument
 

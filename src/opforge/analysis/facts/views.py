@@ -11,7 +11,8 @@ from opforge.analysis.facts.families import essence
 from opforge.diagnostics import Diagnostics, Span
 from opforge.model.dispatch import IMPLICIT, NON_FUNCTIONAL
 from opforge.model.groups import ViewGroup
-from opforge.model.operator import Operator, Quirk
+from opforge.model.operator import Operator
+from opforge.model.quirk import Quirk
 from opforge.model.schema import ATEN, Kind
 from opforge.model.types import TENSOR, TENSOR_LIST
 

@@ -20,7 +20,7 @@ from opforge.emit.writer import (
 from opforge.lowering.c.shim import lower_argument, lower_result
 from opforge.model.configuration import ShimFunction, ShimVersion
 from opforge.model.dispatch import EXPLICIT, IMPLICIT, NON_FUNCTIONAL
-from opforge.model.operator import Quirk
+from opforge.model.quirk import Quirk
 from opforge.targets.aten.build import Build
 
 _FOLDER = "torch/csrc/inductor/aoti_torch"

@@ -20,7 +20,8 @@ from opforge.lowering.cpp.cpp_type import BOOL, INT, VOID, cpp_type
 from opforge.lowering.cpp.prototypes import Parameter, Prototype
 from opforge.lowering.cpp.text import comma_list
 from opforge.model.groups import ViewGroup
-from opforge.model.operator import Operator, Quirk
+from opforge.model.operator import Operator
+from opforge.model.quirk import Quirk
 from opforge.model.types import TENSOR_LIST
 from opforge.targets.aten.build import Build, operator_headers
 

@@ -14,7 +14,8 @@ from opforge.emit.writer import (
     return_statement,
 )
 from opforge.lowering.cpp.prototypes import Prototype
-from opforge.model.operator import Operator, Quirk
+from opforge.model.operator import Operator
+from opforge.model.quirk import Quirk
 from opforge.model.schema import Signature
 from opforge.model.types import TENSOR, TENSOR_ARGUMENTS, TENSOR_LIST
 from opforge.targets.aten.build import Build
