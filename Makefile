@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORPUS ?= ../shared/corpus
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo test test-long lint awkward corpus parity harness autograd-parity autograd-harness harness-bindings device vendors pytorch rebuild-benchmark launcher-walk stable-releases import-torchvision gpt2 benchmark system-packages
+.PHONY: demo test test-long lint awkward corpus parity harness autograd-parity autograd-harness harness-bindings device vendors pytorch rebuild-benchmark rebuild-forecast launcher-walk stable-releases import-torchvision gpt2 benchmark system-packages
 
 # Generates ATen from PyTorch 2.13's operator file, into build/.
 demo: .venv/.opforge
@@ -67,6 +67,10 @@ awkward: .venv/.dev system-packages
 # hours, and goes on after an interruption.
 rebuild-benchmark:
 	tools/pytorch-tree rebuild
+
+# The same without the whole build or its links, in about half an hour.
+rebuild-forecast:
+	tools/pytorch-tree forecast
 
 # Random edits under `opforge cc`, with more seeds, compilers and flags than `make test` has.
 launcher-walk: .venv/.dev system-packages

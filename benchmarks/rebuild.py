@@ -1,15 +1,21 @@
 """What an edit to an operator costs in a PyTorch 2.6 that builds through `opforge cc`, against torchgen.
 
-    python rebuild.py CHECKOUT                 a whole build, which must be complete in CHECKOUT/build
-    python rebuild.py CHECKOUT --sample 24     only so many random objects; it needs no links, nor torchgen
+    python rebuild.py BUILD                  a whole build, which must be complete
+    python rebuild.py BUILD --sample 100     a forecast, in a folder that is only configured, and is spoilt by it
 
-It makes the edits of rebuild_edits.py one after another, and at the end puts the three files back,
-which the next build follows. Verifying comes last, and takes as long as a rebuild with torchgen.
-Each finished step is kept in CHECKOUT/build/rebuild-*, so after an interruption, run it again.
+BUILD stands in the checkout. This makes the edits of rebuild_edits.py in turn, then puts the three files back,
+which the next build follows. Verifying comes last, an edit at a time, and takes as long as a clean build.
+Each finished step is kept in BUILD/rebuild-*, so after an interruption, run it again.
 
 Our side is the CPU time of Ninja and all that it starts. Torchgen's side is priced, not built: one run
 of its generators, a real compile of each source of its own that changes, the logged CPU time of each
-other object that includes a header of its own that changes, and our links.
+other object that includes a header of its own that changes, and the steps that both builds have: CMake,
+the `.pyi` stubs, the links and the install.
+
+A forecast's clean build compiles only the sample. It preprocesses the other objects, which is enough for
+their records. After an edit, Ninja and the launcher treat every object as in a whole build, but nothing
+is linked. A spared object outside the sample is priced at the mean of those within it. Only the last
+edit, which reaches few objects, is priced against torchgen.
 """
 
 import argparse
@@ -17,15 +23,22 @@ import filecmp
 import json
 import os
 import random
+import re
 import shlex
 import shutil
 import statistics
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 from rebuild_edits import CHECK, DERIVATIVES, EDITS, KERNELS, OPERATORS, edited
+
+GENERATED = re.compile(r"aten/src/ATen/|/generated/")
+VERDICTS = ("verified", "differed", "compiled")
+# Goes before the compiler in a forecast. It has a cache's name, since the launcher looks past those.
+SCANNER = '#!/bin/sh\nexec "$@" ${ONLY_PREPROCESS:+-E -dM -w}\n'
 
 
 class Request(NamedTuple):
@@ -39,15 +52,17 @@ class Request(NamedTuple):
 
 
 def cpu(command, **keywords):
-    before = os.times()
-    subprocess.run(command, check=True, **keywords)
-    after = os.times()
-    return after.children_user + after.children_system - before.children_user - before.children_system
+    process = subprocess.Popen(command, **keywords)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return usage.ru_utime + usage.ru_stime
 
 
 class Tree:
-    def __init__(self, root, sample, jobs):
-        self.root, self.build, self.jobs = root, root / "build", jobs
+    def __init__(self, build, sample, jobs):
+        self.root, self.build, self.jobs = build.parent, build, jobs
         self.work = self.build / f"rebuild-{sample or 'whole'}"
         self.work.mkdir(exist_ok=True)
         self._results = self.work / "results.json"
@@ -57,23 +72,23 @@ class Tree:
             shlex.split(entry["command"]) for entry in entries if entry["file"].endswith((".cpp", ".cc"))
         )
         self.commands = {command[command.index("-o") + 1]: command for command in commands}
-        self.targets = self.random_objects(sample) if sample else []
+        self.sample = random.Random(0).sample(sorted(self.commands), sample) if sample else []
         self.originals = self.once(
             "originals",
-            lambda: {path: (root / path).read_text() for path in (OPERATORS, DERIVATIVES, KERNELS)},
+            lambda: {path: (self.root / path).read_text() for path in (OPERATORS, DERIVATIVES, KERNELS)},
         )
 
     def once(self, name, measure, *arguments):
         if name not in self.results:
             print(f"== {name}", flush=True)
-            self.results[name] = measure(*arguments)
-            draft = self._results.with_suffix(".tmp")
-            draft.write_text(json.dumps(self.results, indent=1))
-            draft.replace(self._results)
+            self.keep(name, measure(*arguments))
         return self.results[name]
 
-    def random_objects(self, count):
-        return random.Random(0).sample(sorted(self.commands), count)
+    def keep(self, name, result):
+        self.results[name] = result
+        draft = self._results.with_suffix(".tmp")
+        draft.write_text(json.dumps(self.results, indent=1))
+        draft.replace(self._results)
 
     def edit(self, count):
         known = [edited(self.originals, number) for number in range(len(EDITS) + 1)]
@@ -84,9 +99,10 @@ class Tree:
             if found != text:
                 (self.root / path).write_text(text)
 
-    def ninja(self, **environment):
+    def ninja(self, targets=None, **environment):
         """A new operator changes CMake's lists, which Ninja only sees in a second run."""
-        command = ["ninja", "-C", self.build, f"-j{self.jobs}", *(self.targets or ["install"])]
+        targets = targets or (self.commands if self.sample else ["install"])
+        command = ["ninja", "-C", self.build, f"-j{self.jobs}", *targets]
         return sum(cpu(command, env={**os.environ, **environment}) for _ in range(2))
 
     def requests(self):
@@ -115,38 +131,25 @@ class Tree:
             for head, *lines in blocks
         }
 
-    def compile_alone(self, name, source=None, before=()):
+    def compile_other(self, name, source, flags):
+        """The command of one object, on another source."""
         command = self.commands[name].copy()
-        command[command.index("-o") + 1] = str(self.work / "alone.o")
-        command[-1] = str(source or command[-1])
-        return cpu([command[0], *before, *command[1:]], cwd=self.build)
+        command[command.index("-o") + 1] = os.devnull
+        return cpu([command[0], *flags, *command[1:-1], source], cwd=self.build)
 
 
 def clean_build(tree):
     tree.edit(0)
-    tree.ninja()
+    if tree.sample:
+        scanner = tree.work / "ccache"
+        scanner.write_text(SCANNER)
+        scanner.chmod(0o755)
+        subprocess.run(["cmake", f"-DCMAKE_CXX_COMPILER_LAUNCHER={scanner}", tree.build], check=True)
+    tree.ninja(tree.sample)
+    if tree.sample:
+        tree.ninja(ONLY_PREPROCESS="1")
     compiled = {request.path: request for request in tree.requests() if request.outcome == "compiled"}
-    return {name: request for name, request in compiled.items() if name in tree.targets or not tree.targets}
-
-
-def with_and_without(tree, name):
-    """The second compile finds no record, since its object has gone."""
-    alone = tree.compile_alone(name, before=["-MD", "-MF", str(tree.work / "alone.d")])
-    (tree.work / "alone.o").unlink()
-    command = subprocess.check_output(["ninja", "-C", tree.build, "-t", "commands", "-s", name], text=True)
-    command = command.replace(f"-o {name}", f"-o {tree.work}/alone.o")
-    return alone, cpu(
-        command.replace(f"-MF {name}.d", f"-MF {tree.work}/alone.d"), shell=True, cwd=tree.build
-    )
-
-
-def overhead(tree):
-    tree.edit(len(EDITS))
-    times = [
-        tree.once(f"overhead of {name}", with_and_without, tree, name) for name in tree.random_objects(100)
-    ]
-    alone, launched = map(sum, zip(*times))
-    return launched / alone - 1
+    return {name: request for name, request in compiled.items() if name in tree.sample or not tree.sample}
 
 
 def rebuild(tree, number):
@@ -156,9 +159,13 @@ def rebuild(tree, number):
     logged, steps = len(tree.requests()), tree.steps()
     tree.edit(number)
     seconds = tree.ninja()
-    ran = [step for key, step in tree.steps().items() if key not in steps]
-    links = sum(wall for name, wall in ran if name.startswith(("lib/", "bin/")) or ".so" in name)
-    return {"seconds": seconds, "links": links, "requests": tree.requests()[logged:]}
+    ran = [step for key, step in tree.steps().items() if key not in steps and not step[0].endswith(".o")]
+    return {"seconds": seconds, "other steps": ran, "requests": tree.requests()[logged:]}
+
+
+def shared_seconds(rebuilt):
+    """Of the steps that torchgen's build has too: all but the compiles and the generators."""
+    return sum(wall for name, wall in rebuilt["other steps"] if not GENERATED.search(name))
 
 
 def run_torchgen(tree, number):
@@ -190,8 +197,8 @@ def run_torchgen(tree, number):
     return sum(seconds[1:] if only_formulas else seconds)
 
 
-def torchgen_cost(tree, number, clean, links):
-    seconds = tree.results[f"torchgen {number}"] + links
+def torchgen_cost(tree, number, clean, shared):
+    seconds = tree.results[f"torchgen {number}"] + shared
     old, new = (tree.work / f"torchgen-{n}" for n in (number - 1, number))
     names = (path.relative_to(new) for path in new.rglob("*") if path.is_file())
     changed = {
@@ -201,30 +208,33 @@ def torchgen_cost(tree, number, clean, links):
     }
     changed |= {str(tree.root / part[0]) for part in list(EDITS.values())[number - 1]}
     # A source of ours may include less than torchgen's of that name. That can only lower this price.
-    dirty = [name for name, inputs in tree.inputs().items() if name in clean and inputs & changed]
-    for name in dirty:
-        source = os.path.normpath(tree.commands[name][-1])
-        theirs = new / os.path.relpath(source, tree.root)
-        if theirs.exists():
-            headers = [f"-I{new}/build/aten/src", f"-I{new}"]
-            seconds += tree.once(f"torchgen's {name}", tree.compile_alone, name, theirs, headers)
-        else:
-            seconds += clean[name].compiler
+    dirty = [name for name, inputs in tree.inputs().items() if name in tree.commands and inputs & changed]
+    sources = {name: new / os.path.relpath(tree.commands[name][-1], tree.root) for name in dirty}
+    theirs = {name: source for name, source in sources.items() if source.exists()}
+    theirs |= {name: tree.commands[name][-1] for name in dirty if name not in theirs and name not in clean}
+    unpriced = [name for name in theirs if f"torchgen's {name}" not in tree.results]
+    headers = [f"-I{new}/build/aten/src", f"-I{new}"]
+    with ThreadPoolExecutor(tree.jobs) as pool:
+        prices = pool.map(lambda name: tree.compile_other(name, theirs[name], headers), unpriced)
+        for name, price in zip(unpriced, prices):
+            tree.keep(f"torchgen's {name}", price)
+    seconds += sum(tree.results.get(f"torchgen's {name}") or clean[name].compiler for name in dirty)
     return {"seconds": seconds, "objects": len(dirty)}
 
 
 def verify(tree, spared):
     """Makes Ninja ask for these objects again, and the launcher compile them all the same."""
     tree.edit(len(EDITS))
-    tree.ninja()
     start = tree.once("start of the verifying run", lambda: len(tree.requests()))
-    verdicts = ("verified", "differed", "compiled")
-    done = {request.path for request in tree.requests()[start:] if request.outcome in verdicts}
-    for name in spared - done:
+
+    def verdicts():
+        return {r.path: r for r in reversed(tree.requests()[start:]) if r.outcome in VERDICTS}
+
+    for name in spared - verdicts().keys():
         os.utime(tree.build / name, (1, 1))
     tree.ninja(OPFORGE_CC_VERIFY="1")
-    outcomes = {r.path: r.outcome for r in reversed(tree.requests()[start:]) if r.outcome in verdicts}
-    return {name: outcomes.get(name, "not asked for") for name in sorted(spared)}
+    found = verdicts()
+    return [found.get(name, Request("not asked for", name, "", 0, 0)) for name in sorted(spared)]
 
 
 def works_from_python(tree):
@@ -241,30 +251,47 @@ def table(head, rows):
     return ["", row(*head), row(*["---"] * len(head)), *(row(*cells) for cells in rows), ""]
 
 
-def report_on_launcher(clean, requests):
-    launcher, compiler = (sum(getattr(r, part) for r in clean.values()) for part in ("launcher", "compiler"))
+def overhead(requests):
+    return f"{sum(r.launcher for r in requests) / sum(r.compiler for r in requests):.1%}"
+
+
+def report_on_launcher(tree, clean, requests):
+    hundred = random.Random(0).sample(sorted(clean.values()), min(100, len(clean)))
     rows = []
     for edit, asked in requests.items():
-        spared = sum(request.outcome == "spared" for request in asked)
-        price = sum(clean[name].compiler for name in {request.path for request in asked} & clean.keys())
-        cost = sum(request.launcher + request.compiler for request in asked)
-        rows.append((edit, len(asked), spared, f"{price:.0f}", f"{cost:.1f}"))
+        compiled = {request.path: request.compiler for request in asked if request.outcome != "spared"}
+        spared = {request.path for request in asked} - compiled.keys()
+        known = [clean[name].compiler for name in spared & clean.keys()]
+        price = sum(compiled.values()) + len(spared) * statistics.mean(known or [0])
+        cost = tree.results[edit]["seconds"]
+        counts = len(compiled) + len(spared), len(compiled), len(known)
+        rows.append((edit, *counts, f"{price:.0f}", f"{cost:.0f}", f"{price / cost:.1f}"))
+    head = (
+        "Edit",
+        "Out of date",
+        "Compiled",
+        "Spared, with a price",
+        "To compile all, s",
+        "Rebuild, s",
+        "Ratio",
+    )
     times = [1000 * r.launcher for asked in requests.values() for r in asked if r.outcome == "spared"] or [0]
     return [
-        f"Clean: {len(clean)} objects, {compiler:.0f} s in the compiler, and {launcher / compiler:.1%} more.",
-        *table(("Edit", "Asked for", "Spared", "To compile them all, s", "Launcher and compiler, s"), rows),
+        f"Clean: {len(clean)} objects, {sum(r.compiler for r in clean.values()):.0f} s in the compiler, and "
+        f"{overhead(clean.values())} more in the launcher; {overhead(hundred)} for a random {len(hundred)}.",
+        *table(head, rows),
         f"A spared object: median {statistics.median(times):.0f} ms, mean {statistics.mean(times):.0f}, "
-        f"most {max(times):.0f}.",
+        f"most {max(times):.0f}; {sum(time > 150 for time in times)} of {len(times)} took over 150.",
     ]
 
 
-def report_on_torchgen(tree, clean):
-    for number in range(len(EDITS) + 1):
+def report_on_torchgen(tree, clean, first):
+    for number in range(first - 1, len(EDITS) + 1):
         tree.once(f"torchgen {number}", run_torchgen, tree, number)
     rows = []
-    for number, edit in enumerate(EDITS, 1):
+    for number, edit in list(enumerate(EDITS, 1))[first - 1 :]:
         ours = tree.results[edit]
-        theirs = tree.once(f"{edit} with torchgen", torchgen_cost, tree, number, clean, ours["links"])
+        theirs = tree.once(f"{edit} with torchgen", torchgen_cost, tree, number, clean, shared_seconds(ours))
         compiled = sum(Request(*fields).outcome != "spared" for fields in ours["requests"])
         seconds = (f"{side['seconds']:.0f}" for side in (theirs, ours))
         rows.append(
@@ -282,33 +309,44 @@ def measure(tree):
         edit: [Request(*fields) for fields in tree.once(edit, rebuild, tree, number)["requests"]]
         for number, edit in enumerate(EDITS, 1)
     }
-    lines = report_on_launcher(clean, requests)
+    lines = report_on_launcher(tree, clean, requests)
     print("\n".join(lines), flush=True)
     works = True
-    if not tree.targets:
+    if not tree.sample:
         works = tree.once("from Python", works_from_python, tree)
         lines.append(f"The edited operators {'work' if works else 'FAIL'} from Python, with their gradients.")
-        lines += report_on_torchgen(tree, clean)
-        print("\n".join(lines), flush=True)
-        more = tree.once("overhead", overhead, tree)
-        lines.append(f"A random hundred objects, through the launcher against alone: {more:+.1%}.")
+    lines += report_on_torchgen(tree, clean, len(EDITS) if tree.sample else 1)
+    print("\n".join(lines), flush=True)
 
+    # What a later edit compiled has no spared object left. Fewest first, so that a result comes early.
     latest = {request.path: request.outcome for asked in requests.values() for request in asked}
-    outcomes = tree.once("verified", verify, tree, {name for name in latest if latest[name] == "spared"})
-    wrong = [f"{name}: {outcome}" for name, outcome in outcomes.items() if outcome != "verified"]
-    lines.append(f"Of {len(outcomes)} spared objects, {len(outcomes) - len(wrong)} equal a clean compile.")
-    return lines + wrong, works and not wrong
+    kept = {
+        edit: {r.path for r in asked if r.outcome == latest[r.path] == "spared"} & clean.keys()
+        for edit, asked in requests.items()
+    }
+    for edit in sorted(filter(kept.get, kept), key=lambda edit: len(kept[edit])):
+        checked = [Request(*fields) for fields in tree.once(f"{edit}, verified", verify, tree, kept[edit])]
+        wrong = [f"{r.path}: {r.outcome}" for r in checked if r.outcome != "verified"]
+        pace = sum(r.compiler for r in checked) / sum(clean[r.path].compiler for r in checked)
+        lines += [
+            f"After {edit}: {len(checked) - len(wrong)} of {len(checked)} spared objects equal a clean compile, "
+            f"which took {pace:.2f} times as long as in the clean build.",
+            *wrong,
+        ]
+        print(lines[-1 - len(wrong)], flush=True)
+        works = works and not wrong
+    return lines, works
 
 
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("root", type=Path)
+    parser.add_argument("build", type=Path)
     parser.add_argument("--sample", type=int, metavar="COUNT")
     parser.add_argument("-j", "--jobs", type=int, default=os.cpu_count())
     options = parser.parse_args()
-    tree = Tree(options.root.resolve(), options.sample, options.jobs)
+    tree = Tree(options.build.resolve(), options.sample, options.jobs)
     lines, held = measure(tree)
     tree.edit(0)
     print("== the report", *lines, sep="\n")
