@@ -6,16 +6,12 @@ import os
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from opforge.cli.gen_plan import Plan, Text
 from opforge.diagnostics import Diagnostics, OpforgeError
 from opforge.output.cache import Cache, content_key
 from opforge.releases.locate import Aten, find_shim_list
 from opforge.targets.aten.families import PARTS
-
-if TYPE_CHECKING:
-    from opforge.model.model import Model
 
 # These choose among the files, or steer the run. They change no text.
 _NOT_IN_KEY = ("generate", "dry_run", "output_dependencies", "cache", "force", "no_warnings")
@@ -33,15 +29,8 @@ def cached_plan(options: Namespace, aten: Aten, diagnostics: Diagnostics) -> Pla
         with cache.locked():
             if plan := _load(cache, parts, options.dry_run):
                 return plan
-            cache.store("index", None)
-            from opforge.cli.model_cache import ModelCache
-
-            models = ModelCache(options.cache, aten.operators, aten.tags, aten.release)
-            index = _fill(cache, models.store, options, aten, found)
-            if _key(options, aten) != key:
-                models.forget()
+            if not _fill(cache, key, options, aten, found):
                 return None
-            cache.store("index", index)
             diagnostics.extend(found.in_order())
             return _load(cache, parts, options.dry_run)
     except (OpforgeError, OSError):
@@ -65,13 +54,14 @@ def _key(options: Namespace, aten: Aten) -> bytes:
     return content_key((aten.release.name, flags), filter(None, paths))
 
 
-def _fill(
-    cache: Cache, keep: Callable[[Model], None], options: Namespace, aten: Aten, diagnostics: Diagnostics
-) -> object:
-    """Stores each family's files, each part's lists and the model. Returns the index that `_load` reads."""
+def _fill(cache: Cache, key: bytes, options: Namespace, aten: Aten, diagnostics: Diagnostics) -> bool:
+    """Stores the files, the lists, the model, and last their index. False if an input changed meanwhile."""
     from opforge.cli.gen_build import checked_build, plan_of
+    from opforge.cli.model_cache import ModelCache
     from opforge.output.workers import run_all
 
+    cache.store("index", None)
+    models = ModelCache(options.cache, aten.operators, aten.tags, aten.release)
     build = checked_build(options, aten, True, diagnostics)
     plans = {part: plan_of(build, [part], options) for part in PARTS}
 
@@ -85,8 +75,12 @@ def _fill(
     jobs = [
         partial(store, f"{part}_{n}", job) for part, plan in plans.items() for n, job in enumerate(plan.jobs)
     ]
-    run_all([store_lists, *jobs, partial(keep, build.model)])
-    return len(build.model.operators), {part: len(plan.jobs) for part, plan in plans.items()}
+    run_all([store_lists, *jobs, partial(models.store, build.model)])
+    if _key(options, aten) != key:
+        models.forget()
+        return False
+    cache.store("index", (len(build.model.operators), {part: len(plan.jobs) for part, plan in plans.items()}))
+    return True
 
 
 def _load(cache: Cache, parts: Iterable[str], dry_run: bool) -> Plan | None:

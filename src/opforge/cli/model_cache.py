@@ -15,6 +15,7 @@ from opforge.model.operator import Origin
 from opforge.output.cache import Cache, content_key
 from opforge.releases.profiles import Release
 from opforge.syntax.files import read_source
+from opforge.syntax.origin import EntryOrigin
 
 
 class ModelCache:
@@ -28,9 +29,7 @@ class ModelCache:
         file, stream = _OperatorFile(), io.BytesIO()
         names = {each.origin: each.schema.qualified for each in model.operators if not each.is_generated}
         pickler = pickle.Pickler(stream, pickle.HIGHEST_PROTOCOL)
-        pickler.dispatch_table = dict.fromkeys(
-            map(type, names), lambda origin: (_LazyOrigin, (file, names[origin]))
-        )
+        pickler.dispatch_table = {EntryOrigin: lambda origin: (_LazyOrigin, (file, names[origin]))}
         pickler.dump((file, model))
         self._cache.store("model", stream.getvalue())
 

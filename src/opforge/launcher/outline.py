@@ -59,7 +59,8 @@ def outline_of(state: State, digest: bytes, data: bytes, earlier: bytes | None =
     if outline is None:
         from opforge.launcher.outlining import Pieces, read_outline
 
-        pieces = Pieces(state.load("pieces", earlier) or [] if earlier else [])
+        known = state.load("pieces", earlier) if earlier else None
+        pieces = Pieces(known or [])
         outline = read_outline(data, pieces)
         state.store("outlines", digest, tuple(vars(outline).values()))
         if len(pieces.found) >= _WORTH_KEEPING:

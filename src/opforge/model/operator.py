@@ -82,7 +82,7 @@ class Operator(NamedTuple):
     is_view: bool = False
     # Whether backends are expected to implement it, as it does not decompose.
     is_abstract: bool = True
-    # Whether it has only decompositions, even where a build leaves out none of its kernels.
+    # The opposite, but counting the kernels that a build leaves out, so it is the same in every build.
     always_decomposes: bool = False
     # Made by `autogen`. Its origin is the entry that asked for it.
     is_generated: bool = False
