@@ -3,7 +3,7 @@
 python -m benchmarks.call.stable [--work DIR]
 
 No call needs a gradient. Each figure is the median of paired CPU timings. It fails if a call takes over 1.3 times
-as long as the bare one. The row in brackets has no limit, as a view always goes through the guards in Python.
+as long as the bare one.
 """
 
 import sys
@@ -74,7 +74,7 @@ CASES = [
     ("one write", "mutating", "mutating", from_python, 1),
     ("three tensors, one written", "three", "three", with_three, 3),
     ("twelve arguments, one written", "twelve", "twelve", with_twelve, 6),
-    ("[a view]", "view", "view", from_python, 1),
+    ("a view", "view", "view", from_python, 1),
 ]
 
 
@@ -95,8 +95,7 @@ def main():
                 found.append(compare(*(partial(loop, operator, *tensors) for operator in operators)))
         ratios = [ratio for _, ratio in found]
         print(f"{label:32}{found[0][0] * FEWER:9.0f}" + "".join(f"{ratio:12.2f}" for ratio in ratios))
-        if not label.startswith("["):
-            worst = max(worst, *ratios)
+        worst = max(worst, *ratios)
     return worst > LIMIT
 
 

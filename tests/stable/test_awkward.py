@@ -41,7 +41,7 @@ def test_the_sample_compiles_and_imports(tmp_path):
     Compiler("clang++")(f'#include "{package}/csrc/library.cpp"', f"-I{package}/include")
     # The schemas, the guards and the tables of the bypass need no kernels.
     stub, libraries = tmp_path / "stub.c", Path(find_spec("torch").origin).parent / "lib"
-    stub.write_text(f"void* {LIBRARY}_start_bypass_1(void* runtime) {{ return runtime; }}\n")
+    stub.write_text(f"void* {LIBRARY}_start_bypass_2(void* runtime) {{ return runtime; }}\n")
     linked = "-Wl,--no-as-needed", f"-L{libraries}", "-ltorch_cpu"
     run("cc", "-shared", "-fPIC", stub, *linked, "-o", package / "_C.so")
     run(sys.executable, "-c", f"import {LIBRARY}; assert {LIBRARY}._library._bypass._served", cwd=tmp_path)

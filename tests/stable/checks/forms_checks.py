@@ -5,6 +5,7 @@ import weakref
 import pytest
 import torch
 from outer import _ops as ops
+from torch.autograd import forward_ad
 from torch.testing import assert_close
 
 X = torch.zeros(1)
@@ -80,6 +81,21 @@ def test_a_write_through_a_view_spoils_a_saved_tensor():
     assert x.tolist() == [1, 7, 7]
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         loss.backward()
+
+
+@pytest.mark.filterwarnings("ignore:Warning only once")
+def test_a_view_refuses_a_tangent_or_keeps_it():
+    def knows_no_tangents(x):
+        with torch._C._AutoDispatchBelowAutograd():
+            return ops.tail(x)
+
+    with forward_ad.dual_level():
+        x = forward_ad.make_dual(torch.ones(3), torch.arange(3.0))
+        with pytest.raises(NotImplementedError, match="forms::tail does not support forward-mode"):
+            ops.tail(x)
+        with torch.library._scoped_library("forms", "IMPL") as library:
+            library.impl("tail", knows_no_tangents, "AutogradCPU")
+            assert forward_ad.unpack_dual(ops.tail(x)).tangent.tolist() == [1, 2]
 
 
 RESULTS = {

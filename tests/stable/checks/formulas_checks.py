@@ -36,6 +36,14 @@ def test_every_mode(name):
     assert_close(jacfwd(jacfwd(lambda x: ours(x).sum()))(x), expected)
 
 
+def test_a_view_has_its_gradient_and_refuses_a_tangent():
+    x = torch.rand(2, 3, dtype=torch.double, requires_grad=True)
+    assert graded.swapped(x).data_ptr() == x.data_ptr()
+    assert gradcheck(graded.swapped, x) and gradgradcheck(graded.swapped, x)
+    with pytest.raises(NotImplementedError, match="graded::swapped does not support forward-mode"):
+        jacfwd(graded.swapped)(x)
+
+
 def test_a_compiled_and_an_exported_function_have_the_gradients():
     ours, stock = FUNCTIONS["written"]
 

@@ -343,6 +343,8 @@ USUAL_CALLS = {
     "later overload": lambda x: forms.pick(x, 1),
     "last overload": lambda x: forms.pick(X, 0.5, also=x),
     "formulas": lambda x: graded.product_(DOUBLES.clone(), DOUBLES),
+    "view": lambda x: forms.tail(x),
+    "view with formulas": lambda x: graded.swapped(x),
 }
 
 
@@ -352,8 +354,20 @@ def test_a_call_that_needs_no_gradient_runs_no_guard_in_python(name, mode):
     x = torch.nn.Parameter(X.clone(), requires_grad=mode is not torch.enable_grad)
     with mode():
         assert not is_guarded_in_python(USUAL_CALLS[name], x)
-        with through_pytorch():
-            assert is_guarded_in_python(USUAL_CALLS[name], x)
+        # In inference mode, a view has no guard by either route.
+        if not (name.startswith("view") and mode is torch.inference_mode):
+            with through_pytorch():
+                assert is_guarded_in_python(USUAL_CALLS[name], x)
+
+
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+def test_a_view_of_a_weight_remembers_the_mode_that_it_was_made_in(mode):
+    weight = torch.nn.Parameter(X.clone())
+    with mode():
+        view = forms.tail(weight)
+    assert view._base is weight
+    with pytest.raises(RuntimeError, match=r"A view was created in (no_grad|inference) mode"):
+        view.mul_(2)
 
 
 @pytest.mark.filterwarnings("ignore:Warning only once")

@@ -8,3 +8,7 @@
   x, residual: (2 * (x + residual) * grad_y + grad_residual,) * 2
   y: 2 * (x_p + residual_p) * (x_t + residual_t)
   residual_t: x_t + residual_t
+- name: graded::swapped(Tensor(a) self) -> Tensor(a)
+  language: python
+  self: grad.transpose(0, -1)
+  result: auto_linear

@@ -1,4 +1,5 @@
 #include <graded/kernels.h>
+#include <torch/csrc/stable/ops.h>
 
 namespace graded::native {
 
@@ -13,6 +14,10 @@ void add_square(const Tensor& x, Tensor& residual, const Tensor& y, const add_sq
     const double sum = residual.mutable_data_ptr<double>()[i] += x.const_data_ptr<double>()[i];
     y.mutable_data_ptr<double>()[i] = sum * sum;
   }
+}
+
+Tensor swapped(const Tensor& self) {
+  return torch::stable::transpose(self, 0, -1);
 }
 
 } // namespace graded::native

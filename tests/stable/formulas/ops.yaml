@@ -14,3 +14,5 @@
     y: x[*all]
   kernel_takes: results, sizes
   dispatch: {CPU: add_square}
+- func: graded::swapped(Tensor(a) self) -> Tensor(a)
+  dispatch: {CompositeExplicitAutograd: swapped}

@@ -31,8 +31,7 @@ class Namespace:
 
     @property
     def names_to_bypass(self) -> list[str]:
-        """A view's kernel needs ADInplaceOrView, which the bypass excludes."""
-        return [operator.name for operator in self._opaque if not operator.is_view]
+        return [operator.name for operator in self._opaque]
 
     def define(self, schema: str, *tags: str) -> None:
         """Tags that this release lacks are left out."""
@@ -94,8 +93,10 @@ class Namespace:
         for operator in self._opaque:
             if not operator.has_kernel("Autograd"):
                 self._add_default(operator, "Autograd", _guards.no_backward(operator), with_keyset=True)
-            # Also where it has no write to note, as a backward may yet be registered.
-            if not operator.has_kernel("ADInplaceOrView"):
+            # Also where it has no write to note, as a backward may yet be registered. PyTorch registers none
+            # for a view, whose tangent follows its base's.
+            needs_tracker = operator.written or not operator.is_view
+            if needs_tracker and not operator.has_kernel("ADInplaceOrView"):
                 self._add_default(operator, "ADInplaceOrView", _guards.tracker(operator), with_keyset=True)
         for operator, keys, kernel in self._rules:
             for key in keys:

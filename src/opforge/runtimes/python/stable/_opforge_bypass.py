@@ -19,6 +19,7 @@ from torch._library import autograd as registration
 
 from ..transforms._opforge_invocation import find, has_kernel, member
 from ..transforms._opforge_shortcuts import FORMULAS, override_label, replace_call
+from ._calls import Overload
 from ._casts import AUTOCAST_KEYS
 from ._opforge_bypass_runtime import Array, array, kept, start
 
@@ -68,6 +69,7 @@ class _Overload(Structure):
         ("autograd", _Layer),
         ("autocast", _Layer),
         ("writes", c_bool),
+        ("is_view", c_bool),
     )
 
 
@@ -106,7 +108,7 @@ class Bypass:
         known = {*guards, *FORMULAS, *self._labels_of_backwards}
         for name, overload in self._served.items():
             keys = *_AUTOGRAD_KEYS, *_DECOMPOSING_KEYS
-            overload.autograd.is_known = override_label(name, "ADInplaceOrView") in known and all(
+            overload.autograd.is_known = bool(guards) and all(
                 override_label(name, key) in known or not has_kernel(name, key) for key in keys
             )
             overload.autocast.is_known = all(override_label(name, key) in known for key in AUTOCAST_KEYS)
@@ -146,6 +148,7 @@ def _overload(operator: Any) -> _Overload:
         autograd=_layer(operator.name(), _AUTOGRAD_KEYS),
         autocast=_layer(operator.name(), AUTOCAST_KEYS),
         writes=any(parameter.is_written for parameter in parameters),
+        is_view=Overload(operator).is_view,
     )
 
 

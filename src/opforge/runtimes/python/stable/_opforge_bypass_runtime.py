@@ -15,7 +15,7 @@ from ._casts import AUTOCAST_KEYS
 
 _C: Any = torch._C
 # The number goes up with each change to the structs of StableBypass.h. The lists below are in their order.
-_START = "{}_start_bypass_1"
+_START = "{}_start_bypass_2"
 _OF_PYTHON = (
     "Py_DecRef",
     "PyCapsule_GetPointer",
@@ -44,7 +44,7 @@ _OF_TORCH = (
     "_ZN2at6native12is_inferenceERKNS_6TensorE",
     "_ZN5torch8autograd4impl12bump_versionERKN2at6TensorE",
 )
-_AUTOGRAD_KEYS = ("ADInplaceOrView", "AutogradFunctionality", "AutogradOther", "AutogradNestedTensor")
+_AUTOGRAD_KEYS = ("AutogradFunctionality", "AutogradOther", "AutogradNestedTensor")
 _WATCHING_KEYS = ("Python", "FuncTorchDynamicLayerFrontMode", "PreDispatch", "PythonDispatcher", "Tracer")
 _CLASSES = (bool, int, float, str, list, tuple, torch.Size, torch.Tensor, torch.nn.Parameter)
 _add_reference = ctypes.PYFUNCTYPE(None, py_object)(("Py_IncRef", ctypes.pythonapi))
@@ -61,6 +61,7 @@ class _Runtime(Structure):
         ("objects", py_object * (len(_CLASSES) + 6)),
         ("tensor_offset", c_ssize_t),
         ("autograd_keys", Array),
+        ("autograd_keys_of_views", Array),
         ("autocast_keys", Array),
         ("watching_keys", Array),
         ("inplace_or_view", c_uint16),
@@ -91,7 +92,8 @@ def start(binary: str, namespace: str) -> int | None:
             torch=_addresses(library, _OF_TORCH),
             objects=(None, False, *_CLASSES, *questions),
             tensor_offset=_tensor_offset(),
-            autograd_keys=_keys(_AUTOGRAD_KEYS),
+            autograd_keys=_keys(["ADInplaceOrView", *_AUTOGRAD_KEYS]),
+            autograd_keys_of_views=_keys(_AUTOGRAD_KEYS),
             autocast_keys=_keys(AUTOCAST_KEYS),
             watching_keys=_keys(_WATCHING_KEYS),
             inplace_or_view=_number("ADInplaceOrView"),

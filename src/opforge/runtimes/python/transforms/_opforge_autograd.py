@@ -84,6 +84,8 @@ class _Kernel:
 
         recording = self._recording
         values = {**self._defaults, **dict(zip(self._defaults, args)), **kwargs}
+        if self._is_view and _has_tangent(list(values.values())):
+            raise NotImplementedError(f"{recording.name} does not support forward-mode differentiation")
         for name in recording.refused:
             if _needs_gradient(values[name], may_record) or _has_tangent(values[name]):
                 raise NotImplementedError(

@@ -111,7 +111,7 @@ def _schemas(model: Model, texts: Sequence[_Wrapper]) -> str:
 
 def _bypass(first: Model) -> str:
     """The name has a namespace, since one binary may hold several packages."""
-    head = f"OPFORGE_EXPORT void* {first.library}_start_bypass_1(const void* runtime)"
+    head = f"OPFORGE_EXPORT void* {first.library}_start_bypass_2(const void* runtime)"
     comment = "// The package's Python calls this.\n"
     return comment + function(head, [f"return {SUPPORT}::bypass::start(runtime);"])
 

@@ -83,8 +83,8 @@ struct Runtime {
   Objects objects;
   // Where a Python tensor has its `at::Tensor`.
   Size tensor_offset;
-  // The first has ADInplaceOrView too.
-  Array<Key> autograd_keys, autocast_keys;
+  // The first has ADInplaceOrView too. A view keeps that key, under which the views that it is made of are tracked.
+  Array<Key> autograd_keys, autograd_keys_of_views, autocast_keys;
   // A thread includes one of these while something above autograd watches its calls.
   Array<Key> watching_keys;
   Key inplace_or_view, autocast_cpu, autocast_cuda;
@@ -117,7 +117,7 @@ struct Overload {
   // Takes the call to the dispatcher, without a search for `__torch_function__`.
   Object call;
   Layer autograd, autocast;
-  bool writes;
+  bool writes, is_view;
 };
 
 // What Python calls: one overload, or all of a name in the order in which PyTorch tries them.
@@ -256,7 +256,8 @@ class Call {
     if (!is_all_inference_ && !(may_pass_by(overload_.autograd) && bump_versions())) {
       return py.PyObject_Call(general, args_, kwargs_);
     }
-    const Excluding autograd(is_all_inference_ ? Array<Key>{} : runtime.autograd_keys);
+    const Array<Key> autograd_keys = overload_.is_view ? runtime.autograd_keys_of_views : runtime.autograd_keys;
+    const Excluding autograd(is_all_inference_ ? Array<Key>{} : autograd_keys);
     const Excluding autocast(meets_autocast_ && may_pass_by(overload_.autocast) ? runtime.autocast_keys : Array<Key>{});
     return py.PyObject_Call(overload_.call, args_, kwargs_);
   }
@@ -264,8 +265,8 @@ class Call {
  private:
   // Returns false if PyTorch refuses.
   bool bump_versions() const {
-    // Within another operator's kernel, that operator has noted the writes.
-    if (!overload_.writes || runtime.torch.is_excluded(runtime.inplace_or_view)) {
+    // Within another operator's kernel, that operator has noted the writes. A view's tracker notes its own.
+    if (!overload_.writes || overload_.is_view || runtime.torch.is_excluded(runtime.inplace_or_view)) {
       return true;
     }
     try {
