@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from typing import Final, NamedTuple
 
@@ -18,7 +19,8 @@ class Format(NamedTuple):
 OPERATORS: Final = Format("an operator file", "'opforge check' and 'opforge build' take it")
 TAGS: Final = Format("a tags file", "put it beside the operator file, as tags.yaml")
 DERIVATIVES: Final = Format(
-    "a derivatives file", "check it with 'opforge check OPERATORS.yaml --derivatives FILE'"
+    "a derivatives file",
+    "check it with 'opforge check OPERATORS.yaml --derivatives FILE', and give it to 'opforge build' after the operators",
 )
 BACKEND: Final = Format("a backend's list of operators", "'opforge backend' takes it")
 SELECTION: Final = Format("the operator list of a selective build", "'opforge gen' takes it as a selection")
@@ -71,10 +73,20 @@ def format_of(root: Node) -> Format | None:
     if isinstance(root, Sequence) and root.items:
         sample = root.items[:: len(root.items) // _SAMPLE + 1]
         [(found, count)] = Counter(map(_format_of, sample)).most_common(1)
-        # One entry alone is more likely a slip, unless it has all the marks of ExecuTorch's.
-        if count * 2 > len(sample) and (count > 1 or _has_keys(sample[0], "op", "kernels")):
+        if count * 2 > len(sample) and (count > 1 or _is_unmistakable(sample[0])):
             return found
     return None
+
+
+def _is_unmistakable(entry: Node) -> bool:
+    """One entry alone is more likely a slip, unless it has all the marks of ExecuTorch's, or has a formula."""
+    if _has_keys(entry, "op", "kernels"):
+        return True
+    if not isinstance(entry, Mapping) or "func" in entry.items or "name" not in entry.items:
+        return False
+    schema = entry.items["name"][1]
+    tensors = re.findall(r"Tensor\S* (\w+)", schema.text) if isinstance(schema, Scalar) else []
+    return any(key in entry.items for key in ("result", *tensors))
 
 
 def _is_torch_npus(root: Mapping) -> bool:
