@@ -30,6 +30,20 @@ def test_both_builds_run_the_same_commands(tmp_path, monkeypatch):
     assert direct == commands(tmp_path / "extension", source)
 
 
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_only_glue_is_optimized_less_and_only_by_gcc(compiler, tmp_path, monkeypatch):
+    monkeypatch.setenv("CXX", compiler)
+    kernel, glue = tmp_path / "kernel.cpp", tmp_path / "the glue.cpp"
+    for number, source in enumerate([kernel, glue]):
+        source.write_text(f"int number{number} = 1;\n")
+    job = ninja.Job([str(kernel), str(glue)], str(tmp_path), [], [], [], [], False, False, glue=[str(glue)])
+    binary, log = ninja.build(job)
+    assert binary and not log
+    listing = subprocess.check_output(["ninja", "-t", "commands"], cwd=tmp_path, env=ENVIRONMENT, text=True)
+    lessened = [shlex.split(line)[-1] for line in listing.splitlines() if "-fno-gcse" in line]
+    assert lessened == (["the glue.o"] if compiler == "g++" else [])
+
+
 def test_an_edit_to_a_c_source_is_linked(tmp_path):
     folder, in_c, in_cpp = tmp_path / "objects", tmp_path / "a b.c", tmp_path / "one.cpp"
     folder.mkdir()

@@ -1,6 +1,7 @@
 """This process does what extension.py does, for C++ alone, without importing PyTorch.
 
 That import is a third of a stable library's first build, and nearly all of a build that has nothing to do.
+Its further arguments are the job's glue, which can have flags of its own here.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,12 @@ rule compile
 rule link
   command = $cxx $in $ldflags -o $out
 """
+# With these, GCC compiles glue a sixth faster. It collects its garbage later, which takes up to 1 GB more. The passes
+# that it leaves out save 2% of the glue's instructions, which is 0.4% of a call's.
+_GCC_ON_GLUE = (
+    "--param=ggc-min-heapsize=1048576 -fno-code-hoisting -fno-gcse -fno-ipa-modref -fno-rerun-cse-after-loop "
+    "-fno-schedule-insns2 -fno-thread-jumps -fno-tree-pre -fno-tree-vrp"
+)
 _QUICK_LOAD = "import ctypes, sys; [ctypes.CDLL(path) for path in sys.argv[1:]]"
 _FULL_LOAD = """
 import sys, torch
@@ -43,7 +51,14 @@ def _compiler() -> str:
     return f"{cache} {compiler}" if cache and cache not in compiler else compiler
 
 
-def _ninja_file(job: dict[str, Any], torch: Path) -> str:
+def _flags_of_glue() -> str:
+    """Other compilers warn of them, and an old GCC lacks one."""
+    compiler = os.environ.get("CXX") or "c++"
+    probe = shlex.split(f"{compiler} -Werror {_GCC_ON_GLUE} -fsyntax-only -x c++ {os.devnull}")
+    return _GCC_ON_GLUE if subprocess.run(probe, capture_output=True).returncode == 0 else ""
+
+
+def _ninja_file(job: dict[str, Any], glue: Sequence[str], torch: Path) -> str:
     def flags(*words: object) -> str:
         return shlex.join(map(str, words)).replace("$", "$$")
 
@@ -54,15 +69,19 @@ def _ninja_file(job: dict[str, Any], torch: Path) -> str:
         *(word for folder in system for word in ("-isystem", folder)),
     )
     libraries = flags(f"-L{torch / 'lib'}", "-lc10", "-ltorch_cpu", "-ltorch", "-ltorch_python")
-    objects = {f"{Path(path).stem}.o".replace(" ", "$ "): path.replace(" ", "$ ") for path in job["sources"]}
+    objects = {f"{Path(path).stem}.o".replace(" ", "$ "): path for path in job["sources"]}
     lines = [
         f"cxx = {_compiler()}",
         f"cflags = {cflags} {' '.join(job['extra_cflags'])}",
         f"ldflags = -shared {' '.join(job['extra_ldflags'])} {libraries}",
+        f"glue_flags = {_flags_of_glue() if glue else ''}",
         _RULES,
-        *(f"build {name}: compile {source}" for name, source in objects.items()),
-        f"build {job['name']}.so: link {' '.join(objects)}\n",
     ]
+    for name, source in objects.items():
+        lines.append(f"build {name}: compile {source.replace(' ', '$ ')}")
+        if source in glue:
+            lines.append("  cflags = $glue_flags $cflags")
+    lines.append(f"build {job['name']}.so: link {' '.join(objects)}\n")
     return "\n".join(lines)
 
 
@@ -78,7 +97,7 @@ def main() -> int:
     job, torch = json.loads(sys.argv[1]), wheel_folder()
     assert torch
     folder, limit = Path(job["build_directory"]), os.environ.get("MAX_JOBS", "")
-    (folder / "build.ninja").write_bytes(os.fsencode(_ninja_file(job, torch)))
+    (folder / "build.ninja").write_bytes(os.fsencode(_ninja_file(job, sys.argv[2:], torch)))
     command = ["ninja", "-v"]
     if limit.isdigit():
         command += ["-j", limit]

@@ -49,6 +49,8 @@ class Job(NamedTuple):
     verbose: bool
     # Whether hipcc stands in for nvcc.
     is_rocm: bool = False
+    # The sources that hold none of the author's C++ but formulas, and so no loop over a tensor's elements.
+    glue: Sequence[str] = ()
 
 
 class Outcome(NamedTuple):
@@ -109,8 +111,11 @@ def build(job: Job) -> Outcome:
         "with_cuda": job.with_cuda,
     }
     steps = {_object_name(path): f"compile {shown}" for path, shown in sources.items()}
-    runner = "direct" if wheel_folder() and not job.with_cuda else "extension"
-    command = [sys.executable, "-m", f"opforge.compiling.{runner}", json.dumps(keywords)]
+    if wheel_folder() and not job.with_cuda:
+        glue = [str(Path(path).absolute()) for path in job.glue]
+        command = [sys.executable, "-m", "opforge.compiling.direct", json.dumps(keywords), *glue]
+    else:
+        command = [sys.executable, "-m", "opforge.compiling.extension", json.dumps(keywords)]
     return Outcome(str(binary) if _run(command, steps, job.verbose, log) else None, log)
 
 

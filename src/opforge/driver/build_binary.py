@@ -46,6 +46,8 @@ def plan_job(
         with_cuda=with_cuda,
         verbose=options.verbose,
         is_rocm=with_cuda and toolchain.is_rocm(),
+        # The author's inline code can come only from a header, or from a source that an adapter includes.
+        glue=[] if inputs.headers or package.adapters else generated,
     )
 
 
