@@ -166,7 +166,23 @@ def test_clangs_configuration_files_count(project):
     assert "the effect of -fsanitize=undefined" in project.ask(*flags, compiler=compiler)
 
 
-def test_so_does_another_assembler(project):
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# A comment ends with its line. \\\n-fsanitize=undefined\n",
+        "\ufeff  # A comment.\r\n-fsani\\\r\ntize=undefined\r\n",
+        "-DSLASH=\\\\\n-fsanitize=undefined",
+    ],
+)
+def test_a_configuration_file_is_read_as_clang_reads_it(project, text):
+    (project.folder / "flags.cfg").write_bytes(text.encode())
+    flags = "--config", "./flags.cfg"
+    command = ["clang++", *flags, "-###", "-c", "-xc++", os.devnull]
+    assert "-fsanitize=" in subprocess.run(command, cwd=project.folder, capture_output=True, text=True).stderr
+    assert "the effect of -fsanitize=undefined" in project.ask(*flags, compiler=["clang++"])
+
+
+def test_another_assembler_counts(project):
     path = f"{project.folder}/tools:{os.environ['PATH']}"
     project.ask()
     assert project.ask(PATH=path) == "spared: no input changed"

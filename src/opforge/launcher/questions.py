@@ -14,6 +14,9 @@ from opforge.launcher.programs import output_of
 _INCIDENTAL = ("GGC heuristics", "LIBRARY_PATH=", "Found ")
 _TEMPORARY_FILE = re.compile(r"\S*/cc\w{6}\.s\b")
 _SEARCH_LIST = re.compile(r"search starts here:\n((?: .*\n)*)")
+# A backslash continues a line of flags, but not a comment. Only a line feed ends either.
+_CONFIGURATION_LINE = re.compile(r"[ \t\r\n]*(?:#.*|((?:\\\r?\n|\\.|.)*))")
+_CONTINUATION = re.compile(r"\\\r?\n|(\\.)")
 
 
 class Answer(NamedTuple):
@@ -90,10 +93,10 @@ def _answer(rests_on: list[str], description: object, folders: list[str], *facts
 def _read_configuration(path: str, read: list[str]) -> list[str]:
     """Returns the flags of one of clang's `.cfg` files, and adds the files that it includes to `read`."""
     folder = os.path.dirname(path)
-    lines = os.fsdecode(files.read(path)[0]).replace("\r\n", "\n").replace("\\\n", "").splitlines()
-    text = " ".join(line for line in lines if not line.lstrip().startswith("#"))
+    lines = _CONFIGURATION_LINE.findall(os.fsdecode(files.read(path)[0]).removeprefix("\ufeff"))
+    text = _CONTINUATION.sub(r"\1", " ".join(lines))
     words = []
-    for word in response_files.split(text.removeprefix("\ufeff").replace("<CFGDIR>", folder)):
+    for word in response_files.split(text.replace("<CFGDIR>", folder)):
         if word.startswith("@"):
             read.append(os.path.join(folder, word[1:]))
             words += _read_configuration(read[-1], read)
