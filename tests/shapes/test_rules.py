@@ -53,7 +53,7 @@ MISTAKES = [
     ("w: x[d]", "w: x[^d / 2]", "cannot hold 'd / 2'"),
     ("w: x[d]", "w: x[^ceil(d)]", "cannot call 'ceil'"),
     ("w: x[d]", "w: x[d * ^0.5]", "no whole number"),
-    ("w: x[d]", "w: x[^eps]", "'eps' is a 'float'"),
+    ("w: x[d]", "w: x[^eps]", "'eps' has the type 'float'"),
     ("w: x[d]", "w: x[^rows]", "'rows' is '*rows'"),
     ("w: x[d]", "w: x[*a, *^b]", "second '*'"),
     ("r: float32[*rows]", "r: float32[*rows, *^lengths]", "nothing binds 'lengths'"),

@@ -179,7 +179,9 @@ class Binder:
         elif node.text in self._arguments:
             allowed = (*_INTEGERS, "float") if allows_fractions else _INTEGERS
             if node.kind != "name" or self._type_of(node.text) not in allowed:
-                message = f"'{node.text}' is a '{self._type_of(node.text)}', so '{node}' cannot stand here"
+                message = (
+                    f"'{node.text}' has the type '{self._type_of(node.text)}', so '{node}' cannot stand here"
+                )
                 fix = "use an argument that is an 'int', or give the dimension another name"
                 self._diagnostics.error(node.span, message, fix)
         elif node.text:
@@ -197,7 +199,9 @@ class Binder:
         if node.text not in self._arguments:
             self._check_variable(node, Variable(is_variadic=True, is_indexed=node.kind == "each"), given)
         elif node.kind != "name" or not self._is_list_of_integers(node.text):
-            message = f"'{node.text}' is a '{self._type_of(node.text)}', so '*{node}' cannot stand here"
+            message = (
+                f"'{node.text}' has the type '{self._type_of(node.text)}', so '*{node}' cannot stand here"
+            )
             self._diagnostics.error(node.span, message, "use an 'int[]', or give the dimensions another name")
 
     def _check_variable(self, node: Expression, wanted: Variable, given: Collection[str] | None) -> None:

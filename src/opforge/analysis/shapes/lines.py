@@ -44,7 +44,7 @@ def match_lines(operator: Operator, written: WrittenRule, diagnostics: Diagnosti
                 "give the result a name of its own",
             )
         elif value.type not in (TENSOR, OPTIONAL_TENSOR, TENSOR_LIST):
-            message = f"a shape rule cannot describe '{name}', which is a '{value.type}'"
+            message = f"a shape rule cannot describe '{name}', whose type is '{value.type}'"
             diagnostics.error(
                 operator.origin.key("shapes"), message, "it describes a Tensor, a Tensor? or a Tensor[]"
             )
