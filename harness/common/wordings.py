@@ -1,4 +1,4 @@
-"""Lists the errors that opforge words in its own way, as none of PyTorch's tests matches on them.
+"""Lists the errors that opforge words in its own way. Each keeps the words that PyTorch's tests match on.
 
 Both sides' messages are put into opforge's words, so the kind of error and its values are still compared.
 """
@@ -26,7 +26,7 @@ _WORDINGS = (
     ),
     (
         r"Expected a proper Tensor but got None \(.*\) for argument #(\d+) ('\w+')",
-        r"argument \2, at index \1, must be a tensor, but is None or undefined",
+        r"argument \2, at index \1, needs a tensor, but got None or an undefined one",
     ),
     (
         r"(does not support it) because it has not been implemented yet\.\nPlease file .*",

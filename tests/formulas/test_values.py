@@ -206,6 +206,12 @@ def test_forward_mode_raises_where_a_write_has_no_tangent(g):
         tangent(lambda x: g.fused_residual(x, x.clone()), 1, 2)
 
 
+@pytest.mark.parametrize("language", ["c++"], indirect=True)
+def test_a_missing_tensor_is_refused_in_the_words_that_pytorchs_tests_match(g):
+    with pytest.raises(RuntimeError, match=r"argument 'x', at index 0, .* but got None"):
+        g.scale(None, leaf(1))
+
+
 def test_an_old_value_is_copied_only_for_a_gradient_that_is_needed(g):
     def copies(function):
         with torch.profiler.profile() as profile:

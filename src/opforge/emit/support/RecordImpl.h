@@ -83,7 +83,8 @@ bool is_plain(const Tensor& tensor) {
 // ---- Checks
 
 void refuse_undefined(const char* name, int position) {
-  TORCH_CHECK(false, "argument '", name, "', at index ", position, ", must be a tensor, but is None or undefined");
+  // PyTorch's tests match the words "but got None".
+  TORCH_CHECK(false, "argument '", name, "', at index ", position, ", needs a tensor, but got None or an undefined one");
 }
 
 bool requires_grad(Group group) {
