@@ -43,17 +43,15 @@ except OSError as error:
 """
 
 
-def _compiler() -> str:
+def _cached(compiler: str) -> str:
     """Puts a compiler cache in front where there is one, as PyTorch does."""
     caches = () if os.environ.get("TORCH_NO_COMPILER_WRAPPER") else ("ccache", "sccache")
-    compiler = os.environ.get("CXX") or "c++"
     cache = next(filter(shutil.which, caches), None)
     return f"{cache} {compiler}" if cache and cache not in compiler else compiler
 
 
-def _flags_of_glue() -> str:
+def _flags_of_glue(compiler: str) -> str:
     """Other compilers warn of them, and an old GCC lacks one."""
-    compiler = os.environ.get("CXX") or "c++"
     probe = shlex.split(f"{compiler} -Werror {_GCC_ON_GLUE} -fsyntax-only -x c++ {os.devnull}")
     return _GCC_ON_GLUE if subprocess.run(probe, capture_output=True).returncode == 0 else ""
 
@@ -62,6 +60,7 @@ def _ninja_file(job: dict[str, Any], glue: Sequence[str], torch: Path) -> str:
     def flags(*words: object) -> str:
         return shlex.join(map(str, words)).replace("$", "$$")
 
+    compiler = os.environ.get("CXX") or "c++"
     system = torch / "include", torch / "include/torch/csrc/api/include", sysconfig.get_path("include")
     cflags = flags(
         *(f"-DTORCH_EXTENSION_NAME={job['name']}", "-DTORCH_API_INCLUDE_EXTENSION_H", "-fPIC", "-std=c++20"),
@@ -71,10 +70,10 @@ def _ninja_file(job: dict[str, Any], glue: Sequence[str], torch: Path) -> str:
     libraries = flags(f"-L{torch / 'lib'}", "-lc10", "-ltorch_cpu", "-ltorch", "-ltorch_python")
     objects = {f"{Path(path).stem}.o".replace(" ", "$ "): path for path in job["sources"]}
     lines = [
-        f"cxx = {_compiler()}",
+        f"cxx = {_cached(compiler)}",
         f"cflags = {cflags} {' '.join(job['extra_cflags'])}",
         f"ldflags = -shared {' '.join(job['extra_ldflags'])} {libraries}",
-        f"glue_flags = {_flags_of_glue() if glue else ''}",
+        f"glue_flags = {_flags_of_glue(compiler) if glue else ''}",
         _RULES,
     ]
     for name, source in objects.items():
