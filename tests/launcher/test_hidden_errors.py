@@ -128,3 +128,21 @@ def test_a_header_may_rest_on_basic_types_that_the_source_has_read_before(projec
     )
     assert project.ask().startswith("spared")
     assert project.ask(source="late.cpp", status=1).startswith(NOT_ALONE)
+
+
+def test_the_basic_types_may_come_through_the_header_of_another_operator(project):
+    """A source that starts with `ops/view.h` reads them through that, before any `_ops.h`."""
+    basic = "#include <c10/core/TensorOptions.h>\n"
+    project.write("second/c10/core/TensorOptions.h", "#pragma once\nstruct Options;\n")
+    project.replace("generated/ATen/ops/elm.h", "#pragma once\n", "#pragma once\n" + basic)
+    project.write("use.cpp", "#include <ATen/ops/elm.h>\n#include <ATen/Operators.h>\n")
+    project.write("late.cpp", "#include <ATen/Operators.h>\n#include <ATen/ops/elm.h>\n")
+    project.ask()
+    project.ask(source="late.cpp")
+    project.replace(
+        "generated/ATen/ops/oak_ops.h",
+        "  static at::Tensor call",
+        "  void f(Options o);\n  static at::Tensor call",
+    )
+    assert project.ask().startswith("spared")
+    assert project.ask(source="late.cpp", status=1).startswith(NOT_ALONE)

@@ -50,10 +50,12 @@ class Prober:
 
     def _prelude(self, headers: tuple[str, ...]) -> list[str]:
         """Returns those of the basic headers that the object's source has read before any of these."""
+        # The header of a new operator stands last among the inputs, but is read among its like.
+        # Every operator has an _ops.h, so only those are like one. They come after what `ops/NAME.h` includes.
+        like = "_ops.h" if all(header.endswith("_ops.h") for header in headers) else ".h"
         found = []
         for path in self._inputs:
-            # The header of a new operator stands last among the inputs, but is read among its like.
-            if path in headers or operator_header(path):
+            if path in headers or (operator_header(path) and path.endswith(like)):
                 break
             if (os.sep + path).endswith(_BASIC):
                 found.append(path)
