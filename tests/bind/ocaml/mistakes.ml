@@ -14,6 +14,8 @@ let stores () =
       Store.save (Store.sub store "encoder") path;
       refuses "freeze" Store.freeze;
       refuses "unfreeze" Store.unfreeze;
+      refuses "train or evaluate" (fun empty -> Store.set_training empty false);
+      refuses "train or evaluate" (fun empty -> Store.evaluate empty ignore);
       refuses "save" (fun empty -> Store.save empty path);
       refuses "load" (fun empty -> Store.load ~skip:(fun _ -> true) empty path);
       refuses "save" (fun empty -> Checkpoint.save path empty optimizer);
@@ -21,6 +23,15 @@ let stores () =
       raises "make the layers first" (fun () -> Store.save (Store.create ()) path);
       raises "every name of the store is skipped" (fun () -> Store.load ~skip:(fun _ -> true) store path);
       assert (Safetensors.names path = [ "weight"; "bias" ]));
+  check "a layer with no variables has a mode" (fun () ->
+      let store = Store.create () and x = Ops.ones [ 64 ] in
+      Store.set_training store true;
+      let drop = Nn.dropout ~rate:1. (Store.sub store "block.drop") in
+      let (_ : Nn.layer) = Nn.sequential [ (fun _ -> Fun.id) ] (Store.sub store "steps") in
+      Store.add_layer (Store.sub store "own");
+      List.iter (fun name -> Store.set_training (Store.sub store name) false) [ "block"; "steps.0"; "own" ];
+      assert (floats (drop x) = floats x && not (Store.is_training (Store.sub store "own")));
+      raises "'steps.1' holds nothing" (fun () -> Store.set_training (Store.sub store "steps.1") false));
   check "a store of buffers can be frozen" (fun () ->
       let store = Store.create () in
       let count = Store.buffer store "count" (vector [| 0. |]) in

@@ -35,11 +35,17 @@ let scale_and_shift store ~affine ~bias shape =
 (* ---- Simple layers ---- *)
 
 let sequential makers store =
-  let add made make = make (Store.sub store (string_of_int (List.length made))) :: made in
+  let add made make =
+    let own = Store.sub store (string_of_int (List.length made)) in
+    Store.add_layer own;
+    make own :: made
+  in
   let layers = List.rev (List.fold_left add [] makers) in
   fun input -> List.fold_left ( |> ) input layers
 
-let stateless layer _ = layer
+let stateless layer store =
+  Store.add_layer store;
+  layer
 
 let linear ?(bias = true) ~inputs ~outputs store =
   let weight, bias = weight_and_bias store bias outputs [ inputs ] in
@@ -89,6 +95,7 @@ let batch_norm ?(eps = 1e-5) ?(momentum = 0.1) ?(affine = true) ~features store 
 
 let dropout ~rate store =
   check_rate rate;
+  Store.add_layer store;
   fun input -> Prim.dropout ~p:rate ~train:(Store.is_training store) input
 
 (* ---- Sequences ---- *)

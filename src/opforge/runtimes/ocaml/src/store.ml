@@ -9,6 +9,8 @@ type t = {
   device : Device.t;
   dtype : Dtype.t;
   mutable training : bool;
+  (* This tells a layer with no variables, such as dropout, from a misspelt name. *)
+  mutable has_layer : bool;
   mutable parameters : (string * Tensor.t) list;
   mutable buffers : (string * Tensor.t) list;
   mutable children : (string * t) list;
@@ -17,7 +19,17 @@ type t = {
 external load_state : string -> string list -> Tensor.t list -> string list -> unit = "ml_load_state"
 
 let create ?(device = Device.Cpu) ?(dtype = Dtype.Float32) () =
-  { path = ""; conversions = ref []; device; dtype; training = true; parameters = []; buffers = []; children = [] }
+  {
+    path = "";
+    conversions = ref [];
+    device;
+    dtype;
+    training = true;
+    has_layer = false;
+    parameters = [];
+    buffers = [];
+    children = [];
+  }
 
 let device store = store.device
 let dtype store = store.dtype
@@ -32,7 +44,8 @@ let child store name =
   | Some found -> found
   | None ->
       claim store name;
-      let made = { store with path = store.path ^ name ^ "."; parameters = []; buffers = []; children = [] } in
+      let path = store.path ^ name ^ "." in
+      let made = { store with path; has_layer = false; parameters = []; buffers = []; children = [] } in
       store.children <- (name, made) :: store.children;
       made
 
@@ -87,21 +100,32 @@ let named_parameters store =
 let parameters store = List.map snd (named_parameters store)
 
 (* [sub] makes any store that it is asked for, so a misspelt name shows only here. *)
-let state_to action store =
-  match state store with
-  | [] when store.path = "" -> Errors.fail "the store holds nothing to %s: make the layers first" action
-  | [] ->
-      let name = String.sub store.path 0 (String.length store.path - 1) in
-      Errors.fail "the store '%s' holds nothing to %s: check its name, and make the layers first" name action
-  | named -> named
+let refuse_empty action store =
+  if store.path = "" then Errors.fail "the store holds nothing to %s: make the layers first" action
+  else
+    let name = String.sub store.path 0 (String.length store.path - 1) in
+    Errors.fail "the store '%s' holds nothing to %s: check its name, and make the layers first" name action
+
+let state_to action store = match state store with [] -> refuse_empty action store | named -> named
 
 let find store name =
   match List.assoc_opt name (state store) with
   | Some tensor -> tensor
   | None -> Errors.fail "the store has no tensor named '%s%s'" store.path name
 
-let is_training store = store.training
-let set_training store training = List.iter (fun (_, each) -> each.training <- training) (tree "" store)
+let add_layer store = store.has_layer <- true
+
+(* Whatever reads the mode is a layer. *)
+let is_training store =
+  add_layer store;
+  store.training
+
+(* The root has no name to misspell, so its mode can be set before the layers are made. *)
+let set_training store training =
+  let stores = List.map snd (tree "" store) in
+  let is_used each = each.has_layer || each.parameters <> [] || each.buffers <> [] in
+  if store.path <> "" && not (List.exists is_used stores) then refuse_empty "train or evaluate" store;
+  List.iter (fun each -> each.training <- training) stores
 
 let evaluate store body =
   let modes = List.map (fun (_, each) -> (each, each.training)) (tree "" store) in

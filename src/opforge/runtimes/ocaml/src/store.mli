@@ -8,7 +8,7 @@ val create : ?device:Device.t -> ?dtype:Dtype.t -> unit -> t
 
 val sub : t -> string -> t
 (** The store of that name below this one, which is made if need be. A dot steps down: ["layers.0"].
-    A misspelt name gives an empty store, so freezing, saving or loading one that holds nothing raises. *)
+    A misspelt name gives an empty store, so freezing, saving, loading or setting the mode of one raises. *)
 
 val device : t -> Device.t
 val dtype : t -> Dtype.t
@@ -41,6 +41,9 @@ val set_training : t -> bool -> unit
 (** Dropout and batch norm follow the mode of their own store. *)
 
 val is_training : t -> bool
+
+val add_layer : t -> unit
+(** For a layer of your own that follows the mode but has no variables. Its store is then not empty. *)
 
 val evaluate : t -> (unit -> 'a) -> 'a
 (** Runs the function in evaluation mode and with no gradients, then puts each mode back. *)
