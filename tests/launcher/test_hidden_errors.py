@@ -114,35 +114,31 @@ def test_a_probe_is_made_again_once_a_file_that_it_read_has_changed(project):
     assert project.ask(status=1).startswith(NOT_ALONE)
 
 
-def test_a_header_may_rest_on_basic_types_that_the_source_has_read_before(project):
-    """PyTorch's headers of operators name DispatchKeySet, and include nothing that declares it."""
+BASIC = "#include <c10/core/TensorOptions.h>\n"
+
+
+def declare_with_a_basic_type(project, header):
+    """Builds use.cpp and late.cpp, then makes the header name a type that only BASIC declares."""
     project.write("second/c10/core/TensorOptions.h", "#pragma once\nstruct Options;\n")
-    project.write("use.cpp", "#include <c10/core/TensorOptions.h>\n" + SOURCE)
-    project.write("late.cpp", SOURCE + "#include <c10/core/TensorOptions.h>\n")
     project.ask()
     project.ask(source="late.cpp")
-    project.replace(
-        "generated/ATen/ops/rowan_ops.h",
-        "  static at::Tensor call",
-        "  void f(Options o);\n  static at::Tensor call",
-    )
+    project.replace(header, "  static at::Tensor call", "  void f(Options o);\n  static at::Tensor call")
+
+
+def test_a_header_may_rest_on_basic_types_that_the_source_has_read_before(project):
+    """PyTorch's headers of operators name DispatchKeySet, and include nothing that declares it."""
+    project.write("use.cpp", BASIC + SOURCE)
+    project.write("late.cpp", SOURCE + BASIC)
+    declare_with_a_basic_type(project, "generated/ATen/ops/rowan_ops.h")
     assert project.ask().startswith("spared")
     assert project.ask(source="late.cpp", status=1).startswith(NOT_ALONE)
 
 
 def test_the_basic_types_may_come_through_the_header_of_another_operator(project):
     """A source that starts with `ops/view.h` reads them through that, before any `_ops.h`."""
-    basic = "#include <c10/core/TensorOptions.h>\n"
-    project.write("second/c10/core/TensorOptions.h", "#pragma once\nstruct Options;\n")
-    project.replace("generated/ATen/ops/elm.h", "#pragma once\n", "#pragma once\n" + basic)
+    project.replace("generated/ATen/ops/elm.h", "#pragma once\n", "#pragma once\n" + BASIC)
     project.write("use.cpp", "#include <ATen/ops/elm.h>\n#include <ATen/Operators.h>\n")
     project.write("late.cpp", "#include <ATen/Operators.h>\n#include <ATen/ops/elm.h>\n")
-    project.ask()
-    project.ask(source="late.cpp")
-    project.replace(
-        "generated/ATen/ops/oak_ops.h",
-        "  static at::Tensor call",
-        "  void f(Options o);\n  static at::Tensor call",
-    )
+    declare_with_a_basic_type(project, "generated/ATen/ops/oak_ops.h")
     assert project.ask().startswith("spared")
     assert project.ask(source="late.cpp", status=1).startswith(NOT_ALONE)
